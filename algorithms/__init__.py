@@ -1,0 +1,1 @@
+"""Estimators, designs, measures and simulated raters: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Continuous annotation: alignment, segmentation, fusion, agreement and simulated annotators."""

@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. Run them with ``python -m benchmarks``."""

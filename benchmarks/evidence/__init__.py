@@ -1,0 +1,1 @@
+"""Longer measurements behind figures in the docs: ``python -m benchmarks.evidence.NAME``."""

@@ -1,0 +1,1 @@
+"""Continuous annotation on tables: the study, fusion and planning."""

@@ -1,0 +1,1 @@
+"""Pairwise comparisons on tables: the study, ranking, next pairs and planning."""

@@ -1,0 +1,1 @@
+"""Event segmentation on tables: the study, agreement and planning."""

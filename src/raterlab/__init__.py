@@ -1,0 +1,28 @@
+"""Simulation and benchmarking for studies that collect human judgements."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a small command does not wait for Numba, Dask or MLflow.
+_HOMES = {
+    "Curve": "harness.study",
+    "InputError": "algorithms.errors",
+    "Metric": "harness.study",
+    "Picture": "harness.study",
+    "Study": "harness.study",
+    "Undefined": "harness.study",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'raterlab' has no attribute {name!r}")
+    return getattr(import_module(f"raterlab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
