@@ -21,14 +21,6 @@ def pull(lead: float, probit: bool) -> tuple[float, float]:
     return slope, slope * (slope + lead)
 
 
-@kernel
-def blurred_pull(lead: float, variance: float, probit: bool) -> tuple[float, float]:
-    """`pull` when the lead is known only up to normal noise. It is exact for the probit link."""
-    squeeze = 1 / math.sqrt(1 + variance * (1.0 if probit else math.pi / 8))
-    slope, curvature = pull(lead * squeeze, probit)
-    return slope * squeeze, curvature * squeeze * squeeze
-
-
 def win_chance(lead: np.ndarray) -> np.ndarray:
     """The logistic function, safe for any lead."""
     return 0.5 + 0.5 * np.tanh(lead / 2)

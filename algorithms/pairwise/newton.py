@@ -137,7 +137,8 @@ def minimise(
             descent += step[i] * items[i, FORCE]
             longest = max(longest, abs(step[i]))
         length = move = min(1.0, LONGEST_MOVE * taken / longest)
-        # The objective is convex, so its slope along the step shows an overshoot without any logs.
+        # No logs are needed: by convexity the objective has fallen if it is still falling, and a
+        # short Newton step cannot raise it. The first few steps may overshoot a little.
         for _ in range(30):
             for i in range(n):
                 scores[i] += move * step[i]
@@ -145,7 +146,7 @@ def minimise(
             ascent = 0.0
             for i in range(n):
                 ascent -= step[i] * items[i, FORCE]
-            if ascent <= 0.4 * descent:
+            if ascent <= (0.4 * descent if taken < 6 else 0.0) or length * longest < 0.5:
                 break
             length /= 2
             move = -length

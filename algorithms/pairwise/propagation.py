@@ -11,19 +11,27 @@ from typing import NamedTuple
 import numpy as np
 
 from raterlab.algorithms.jit import kernel
-from raterlab.algorithms.pairwise.links import blurred_pull
+from raterlab.algorithms.pairwise.anderson import Anderson
+from raterlab.algorithms.pairwise.links import pull
 from raterlab.algorithms.pairwise.newton import DIAGONAL, FORCE, solve
 from raterlab.algorithms.pairwise.wins import Wins
 
-# Columns of the table of rows, for one unit of weight. The factor's slope is PUSH - BEND * lead.
+# Each row's factor, for one unit of weight. Its slope is PUSH - BEND * lead.
 PUSH, BEND, TO_WINNER, TO_LOSER = 0, 1, 2, 3
-PRECISION = 0
+# The column of the table of items that sums the precisions of an item's messages.
+EVIDENCE = 0
+BLOCK = 256
 
-# A log-normal belief about the prior's width, which matters only when votes say little about it.
+# The width is learnt as if two more items were known to lie one unit from the mean. That matters
+# only on tiny files, whose own evidence could send it to zero or to infinity.
 USUAL_SD = 1.0
-LOG_SD_SPREAD = 1.0
-MAX_SWEEPS = 200
-TOLERANCE = 2e-3
+USUAL_ITEMS = 2.0
+# Votes that never disagree would widen the prior without end.
+WIDEST_SD = 20.0
+# Nearly unanimous votes can defeat Anderson mixing. Plain sweeps follow, slowed if they swing.
+MIXED_SWEEPS = 30
+MAX_SWEEPS = 600
+TOLERANCE = 3e-3
 
 
 class Posterior(NamedTuple):
@@ -40,77 +48,119 @@ def posterior(
     wins: Wins, start: np.ndarray, *, prior_sd: float, learn: bool, probit: bool = False
 ) -> Posterior:
     """Run EP from `start`, scores near the mode. With `learn`, `prior_sd` is a first guess."""
-    mean, precision = start.copy(), prior_sd**-2
-    items = np.zeros((mean.size, 3))
-    rows = np.zeros((wins.winner.size, 4), np.float32)
+    n, mean, precision = start.size, start, prior_sd**-2
+    items = np.empty((n, 3))
+    factors = np.zeros((4, wins.winner.size), np.float32)
     curvature = np.empty(wins.winner.size, np.float32)
-    # The first sweep sees no uncertainty, and so gives the Laplace approximation.
-    _sweep(wins, mean, precision, probit, 0.0, items, rows, curvature)
-    converged = False
-    for _ in range(MAX_SWEEPS):
-        _sweep(wins, mean, precision, probit, 1.0, items, rows, curvature)
+    # A sweep that sees no uncertainty gives the Laplace approximation to start from.
+    _sweep(wins, mean, np.full(n, np.inf), precision, probit, 1.0, items, factors, curvature)
+    evidence, mixer = items[:, EVIDENCE].copy(), Anderson(2 * n + 1)
+    pace, before = 1.0, np.zeros(2 * n + 1)
+    for sweep in range(MAX_SWEEPS):
+        _sweep(wins, mean, evidence, precision, probit, pace, items, factors, curvature)
         step = solve(wins, curvature, precision, items, 0.1)
-        variance = 1 / (items[:, PRECISION] + precision)
-        step /= max(1.0, np.abs(step).max() / 4)
-        mean += step
-        change = math.sqrt(step @ (step / variance) / mean.size) / 5
+        state, move, error = _update(mean, evidence, precision, step, items, learn)
+        converged = error < TOLERANCE * pace
+        if converged or sweep >= MIXED_SWEEPS:
+            state = state + move
+            pace = max(pace / 2, 0.05) if move @ before < 0 else min(pace * 1.1, 1.0)
+            before = move
+        else:
+            state = mixer.next(state, move)
         if learn:
-            before, precision = precision, _best_precision(mean, items[:, PRECISION], precision)
-            change = max(change, abs(math.log(precision / before)) / 2)
-        if converged := change < TOLERANCE:
+            precision = max(math.exp(-2 * state[-1] / n**0.5), WIDEST_SD**-2)
+        mean = state[:n] - state[:n].sum() / n
+        evidence = np.maximum(np.exp(2 * state[n:-1]) - precision, 0)
+        if converged:
             break
-    return Posterior(mean, variance, curvature, precision**-0.5, converged)
+    return Posterior(mean, 1 / (evidence + precision), curvature, precision**-0.5, converged)
+
+
+@kernel
+def _update(
+    mean: np.ndarray,
+    evidence: np.ndarray,
+    precision: float,
+    step: np.ndarray,
+    items: np.ndarray,
+    learn: bool,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Pack means, log precisions and log width, their moves, and the moves' size in their errors."""
+    n = mean.size
+    state, move = np.empty(2 * n + 1), np.empty(2 * n + 1)
+    squares, pinned, error = USUAL_ITEMS * USUAL_SD**2, USUAL_ITEMS, 0.0
+    for i in range(n):
+        total = items[i, EVIDENCE] + precision
+        limit = 1 + 1 / math.sqrt(total)
+        state[i], move[i] = mean[i], max(-limit, min(limit, step[i]))
+        squares += (mean[i] + move[i]) ** 2
+        pinned += items[i, EVIDENCE] / total * (1 - 1 / n)
+        error += move[i] ** 2 * total / 25
+    # MacKay's update: the spread of the means, over the number of them that the votes pin down.
+    learnt = max(pinned / squares, WIDEST_SD**-2) if learn else precision
+    state[-1] = -math.log(precision) * n**0.5 / 2
+    move[-1] = -math.log(learnt / precision) * n**0.5 / 2
+    for i in range(n):
+        state[n + i] = math.log(evidence[i] + precision) / 2
+        move[n + i] = math.log(items[i, EVIDENCE] + learnt) / 2 - state[n + i]
+        error += move[n + i] ** 2 / 4
+    return state, move, math.sqrt((error + move[-1] ** 2) / n)
 
 
 @kernel
 def _sweep(
     wins: Wins,
     mean: np.ndarray,
+    evidence: np.ndarray,
     precision: float,
     probit: bool,
-    doubt: float,
+    pace: float,
     items: np.ndarray,
-    rows: np.ndarray,
+    factors: np.ndarray,
     curvature: np.ndarray,
 ) -> None:
+    """Refit every row's factor. Short loops over a block of rows run several rows at a time."""
     winner, loser, weight, offset = wins
     for i in range(mean.size):
-        items[i, FORCE], items[i, DIAGONAL] = -precision * mean[i], precision
-    for row in range(winner.size):
-        a, b = winner[row], loser[row]
-        count = weight[row] if weight.size else 1.0
-        own = min(count, 1.0)  # A heavy row is so many single votes, of which one is left out.
-        lead = mean[a] - mean[b] + (offset[row] if offset.size else 0.0)
-        spread_a = doubt / (precision + max(items[a, PRECISION] - own * rows[row, TO_WINNER], 0.0))
-        spread_b = doubt / (precision + max(items[b, PRECISION] - own * rows[row, TO_LOSER], 0.0))
-        spread = spread_a + spread_b
-        without = lead - own * spread * (rows[row, PUSH] - rows[row, BEND] * lead)
-        slope, bend = blurred_pull(without, spread, probit)
-        to_a = np.float32(bend / (1 - own * spread_a * bend))
-        to_b = np.float32(bend / (1 - own * spread_b * bend))
-        bend /= 1 - own * spread * bend
-        push = slope + bend * (without + own * spread * slope)
-        items[a, PRECISION] += count * to_a - count * rows[row, TO_WINNER]
-        items[b, PRECISION] += count * to_b - count * rows[row, TO_LOSER]
-        rows[row, PUSH], rows[row, BEND] = push, bend
-        rows[row, TO_WINNER], rows[row, TO_LOSER] = to_a, to_b
-        curvature[row] = count * bend
-        items[a, FORCE] += count * (push - bend * lead)
-        items[b, FORCE] -= count * (push - bend * lead)
-        items[a, DIAGONAL] += count * bend
-        items[b, DIAGONAL] += count * bend
-
-
-@kernel
-def _best_precision(mean: np.ndarray, evidence: np.ndarray, precision: float) -> float:
-    """MacKay's update: the spread of the means, over the number of them that the votes pin down."""
-    squares = pinned = 0.0
-    for i in range(mean.size):
-        squares += mean[i] ** 2
-        pinned += evidence[i] / (evidence[i] + precision) * (1 - 1 / mean.size)
-    log_sd = -math.log(precision) / 2
-    for _ in range(20):
-        excess = squares * math.exp(-2 * log_sd)
-        slope = excess - pinned - (log_sd - math.log(USUAL_SD)) / LOG_SD_SPREAD**2
-        log_sd += max(-1.0, slope / (2 * excess + LOG_SD_SPREAD**-2))
-    return math.exp(-2 * log_sd)
+        items[i, EVIDENCE], items[i, FORCE], items[i, DIAGONAL] = 0, -precision * mean[i], precision
+    blur = 1.0 if probit else math.pi / 8  # Exact for the probit link, close for the logistic.
+    count, lead, without = np.ones(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
+    var_a, var_b, squeeze = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
+    slope, bend = np.empty(BLOCK), np.empty(BLOCK)
+    for first in range(0, winner.size, BLOCK):
+        rows = slice(first, first + BLOCK)
+        a, b, shares = winner[rows], loser[rows], curvature[rows]
+        push, stiff = factors[PUSH][rows], factors[BEND][rows]
+        to_a, to_b = factors[TO_WINNER][rows], factors[TO_LOSER][rows]
+        for k in range(a.size):
+            lead[k] = mean[a[k]] - mean[b[k]] + (offset[first + k] if offset.size else 0.0)
+            var_a[k], var_b[k] = evidence[a[k]], evidence[b[k]]
+            if weight.size:
+                count[k] = weight[first + k]
+        for k in range(a.size):
+            own = min(count[k], 1.0)  # A heavy row is so many single votes; one is left out.
+            var_a[k] = 1 / (precision + max(var_a[k] - own * to_a[k], 0.0))
+            var_b[k] = 1 / (precision + max(var_b[k] - own * to_b[k], 0.0))
+        for k in range(a.size):
+            spread = var_a[k] + var_b[k]
+            without[k] = lead[k] - min(count[k], 1.0) * spread * (push[k] - stiff[k] * lead[k])
+            squeeze[k] = 1 / math.sqrt(1 + blur * spread)
+        for k in range(a.size):
+            slope[k], bend[k] = pull(without[k] * squeeze[k], probit)
+        for k in range(a.size):
+            own, both = min(count[k], 1.0), bend[k] * squeeze[k] ** 2
+            to_a[k] += pace * (both / (1 - own * var_a[k] * both) - to_a[k])
+            to_b[k] += pace * (both / (1 - own * var_b[k] * both) - to_b[k])
+        for k in range(a.size):
+            spread = min(count[k], 1.0) * (var_a[k] + var_b[k])
+            tilt, both = slope[k] * squeeze[k], bend[k] * squeeze[k] ** 2
+            both /= 1 - spread * both
+            bend[k] = stiff[k] + pace * (both - stiff[k])
+            slope[k] = push[k] + pace * (tilt + both * (without[k] + spread * tilt) - push[k])
+        for k in range(a.size):
+            push[k], stiff[k], shares[k] = slope[k], bend[k], count[k] * bend[k]
+            force = count[k] * (slope[k] - bend[k] * lead[k])
+            for i, message, sign in ((a[k], to_a[k], 1.0), (b[k], to_b[k], -1.0)):
+                items[i, EVIDENCE] += count[k] * message
+                items[i, FORCE] += sign * force
+                items[i, DIAGONAL] += count[k] * bend[k]
