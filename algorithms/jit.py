@@ -5,7 +5,6 @@ in another file. Here the cache folder is named after all the source that a kern
 """
 
 import logging
-import time
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -14,17 +13,12 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
+from raterlab.algorithms.compiling import compiling
 from raterlab.algorithms.sources import cache_folder, imported_by, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
-
-
-class CompileClock:
-    """Seconds this process has spent compiling or loading kernels, to keep them out of timings."""
-
-    seconds = 0.0
 
 
 @overload
@@ -60,15 +54,11 @@ def _compile_once(compile_kernel: Callable[[Any], Any], stem: Path, signature: A
     """Take turns with other processes, so that one compiles and the rest load its result."""
     from filelock import FileLock
 
-    started, before = time.perf_counter(), CompileClock.seconds
     if not any(stem.parent.glob(f"*/*.{stem.name}-*.nbi")):
         _explain_wait()
-    try:
-        # Numba's lock comes first, or two threads could each hold the lock the other needs.
-        with global_compiler_lock, FileLock(f"{stem}.lock", is_singleton=True):
-            return compile_kernel(signature)
-    finally:
-        CompileClock.seconds = before + time.perf_counter() - started
+    # Numba's lock comes first, or two threads could each hold the lock the other needs.
+    with global_compiler_lock, compiling(), FileLock(f"{stem}.lock", is_singleton=True):
+        return compile_kernel(signature)
 
 
 @cache
