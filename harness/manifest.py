@@ -1,14 +1,24 @@
 """The manifest: what a sweep is, what it should hold, and where its numbers came from."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from raterlab.algorithms.sources import digest
 from raterlab.harness.study import Cell, Curve, Metric, Value
 
 FORMAT = 1
+
+# A factor becomes a column beside these. If it has one of their names, it gets a suffix.
+COLUMN_NAMES = frozenset(
+    "cell count curve data difference elbow error failed family finding formula grid high low mean"  # noqa: SIM905
+    " median method metric other reason replay replicate sd se seconds sentence target traceback"
+    " undefined value x".split()
+)
+SUFFIX = " setting"
 
 
 class Grid(BaseModel):
@@ -29,9 +39,19 @@ class Identity(BaseModel):
     data: str | None
     code: dict[str, str]
 
+    def changes(self, new: "Identity") -> list[str]:
+        """What would make the new numbers differ. A method that only one of them has does not."""
+        before = {"the seed": self.seed, "the data": self.data, **self.code}
+        after = {"the seed": new.seed, "the data": new.data, **new.code}
+        return [name for name, value in after.items() if before.get(name, value) != value]
+
 
 class Manifest(BaseModel):
-    """Enough to summarise, report and publish a sweep without its study's code."""
+    """Enough to summarise, report and publish a sweep without its study's code.
+
+    `cells` are by key, `labels` are the settings' titles, and `inputs` says where the study, its
+    data, their column names and the user's own methods came from.
+    """
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -69,6 +89,35 @@ class Manifest(BaseModel):
         first = next(iter(self.cells.values()))
         return {name: value for name, value in first.items() if name not in self.factors}
 
+    @cached_property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(method for grid in self.grids for method in grid.methods))
+
+    def wanted(self) -> np.ndarray:
+        """How many replicates the sweep should hold: a row per cell, a column per method."""
+        row = {key: index for index, key in enumerate(self.cells)}
+        counts = np.zeros((len(row), len(self.methods)), dtype=np.int32)
+        for grid in self.grids:
+            columns = [self.methods.index(method) for method in grid.methods]
+            block = np.ix_([row[key] for key in grid.cells], columns)
+            counts[block] = np.maximum(counts[block], grid.replicates)
+        return counts
+
+    def without_clashes(self) -> "Manifest":
+        """The same sweep, with a suffix on any factor that is named like a result column."""
+        new = {name: name + SUFFIX for name in COLUMN_NAMES.intersection(self.factors)}
+        changes = {
+            "cells": {
+                key: {new.get(name, name): value for name, value in cell.items()}
+                for key, cell in self.cells.items()
+            },
+            "pooled": [new.get(name, name) for name in self.pooled],
+            "labels": self.labels | {new[name]: self.labels.get(name, name) for name in new},
+            "curves": [replace(curve, x=new.get(curve.x, curve.x)) for curve in self.curves],
+        }
+        fields = {name: getattr(self, name) for name in Manifest.model_fields}
+        return Manifest(**fields | changes)
+
     def grid_factors(self, grid: Grid) -> list[str]:
         """The settings that vary within one grid and are not pooled over."""
         names = varying(self.cells[key] for key in grid.cells)
@@ -78,6 +127,11 @@ class Manifest(BaseModel):
         """A setting's or metric's name as it should read on an axis."""
         metric = self.metrics.get(name)
         return (metric and metric.label) or self.labels.get(name) or name
+
+
+def arguments(cell: Cell) -> Cell:
+    """A stored cell's settings, under the names that the study gave them."""
+    return {name.removesuffix(SUFFIX): value for name, value in cell.items()}
 
 
 def varying(cells: Iterable[Cell]) -> list[str]:

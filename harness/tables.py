@@ -19,7 +19,8 @@ class Tables:
     Attributes
     ----------
     results
-        Every value: FACTORS, method, replicate, metric, value, reason, failed, seconds, cell, data.
+        Every value: FACTORS, method, replicate, metric, value, reason, failed, traceback, seconds,
+        cell (its key) and data (a digest of the first replicate's data).
         `value` is NaN where there is a `reason`; `failed` tells an error from an undefined score.
     summary
         grid, FACTORS, method, metric, count, mean, sd, se, q025, median, q975, undefined, failed.
