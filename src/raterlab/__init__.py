@@ -12,7 +12,17 @@ _HOMES = {
     "Metric": "harness.study",
     "Picture": "harness.study",
     "Study": "harness.study",
+    "SweepStoppedError": "harness.errors",
+    "Tables": "harness.tables",
     "Undefined": "harness.study",
+    "check": "experiments.checks",
+    "compare": "experiments.checks",
+    "list_studies": "experiments.catalogue",
+    "load": "experiments.sweeps",
+    "plan": "experiments.planning",
+    "replay": "experiments.sweeps",
+    "run": "experiments.sweeps",
+    "status": "experiments.sweeps",
 }
 
 __all__ = sorted(_HOMES)
