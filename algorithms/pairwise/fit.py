@@ -14,6 +14,7 @@ from raterlab.algorithms.pairwise.connectivity import centred, components, requi
 from raterlab.algorithms.pairwise.effects import Local, Model
 from raterlab.algorithms.pairwise.propagation import USUAL_SD, Posterior, posterior
 from raterlab.algorithms.pairwise.variance import Precision
+from raterlab.algorithms.pairwise.warp import unwarped
 from raterlab.algorithms.pairwise.wins import as_wins, merged, row_values, tally
 
 log = logging.getLogger(__name__)
@@ -64,12 +65,30 @@ class Fit:
     _model: Model = field(repr=False)
     _effects: np.ndarray = field(repr=False)
     _reference: int | None = field(repr=False)
-    _posterior: Posterior | None = field(repr=False)
+    _learnt: Posterior | None = field(repr=False)
 
     @cached_property
     def component(self) -> np.ndarray:
         """Each item's connected set, from 0 for the largest. Scores compare only within one."""
         return components(self._model.wins.winner, self._model.wins.loser, self.scores.size)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """EP's means and variances under the normal prior: cheap, and enough to choose pairs."""
+        if self.prior_sd == math.inf:
+            raise InputError("Plain maximum likelihood has no posterior. Use a prior.")
+        wins, mode = self._model.at(self._effects), self.scores - self.scores.mean()
+        return self._learnt or posterior(
+            wins, mode, prior_sd=self.prior_sd, learn=False, probit=self._model.probit
+        )
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """Posterior means. A learnt prior is also corrected for skew and for its tails."""
+        if self.prior_sd == math.inf:
+            return self.scores
+        learnt = self._learnt
+        return self._relative(unwarped(learnt, self._matrix) if learnt else self.posterior.mean)
 
     @cached_property
     def se(self) -> np.ndarray:
@@ -78,34 +97,17 @@ class Fit:
         It is relative to the mean of the item's component, or to the reference item. An item with
         no votes gets the prior's standard deviation.
         """
-        model, prior, reference = self._model, self.prior_sd**-2, self._reference
-        wins, mode = model.at(self._effects), self.scores - self.scores.mean()
-        if prior:
-            belief = self._posterior or posterior(
-                wins, mode, prior_sd=self.prior_sd, learn=False, probit=model.probit
-            )
-            curvature, by_messages = belief.curvature, belief.variance
-            squares = self._relative(belief.mean - mode) ** 2
-        else:
-            curvature, by_messages, squares = self._local.curvature, None, np.zeros(mode.size)
-        matrix = Precision(wins, curvature, prior, self.component)
-        squares += matrix.variances(by_messages=by_messages, reference=reference)
-        if self._effects.size:
-            response = np.array([self._relative(row) for row in self._local.response])
-            squares += (response * np.linalg.solve(self._local.stiffness, response)).sum(axis=0)
-        if prior:
-            squares[np.bincount(self.component)[self.component] == 1] = self.prior_sd**2
-        return np.sqrt(squares)
+        return np.hypot(self._sd, self.mean - self.scores)
 
     @property
     def low(self) -> np.ndarray:
-        """The lower ends of 95% intervals."""
-        return self.scores - Z_95 * self.se
+        """The lower ends of 95% intervals, which lie about `mean` and always hold the score."""
+        return np.minimum(self.mean - Z_95 * self._sd, self.scores)
 
     @property
     def high(self) -> np.ndarray:
         """The upper ends of 95% intervals."""
-        return self.scores + Z_95 * self.se
+        return np.maximum(self.mean + Z_95 * self._sd, self.scores)
 
     @property
     def home_se(self) -> float | None:
@@ -115,6 +117,23 @@ class Fit:
     @cached_property
     def _local(self) -> Local:
         return self._model.local(self.scores, self._effects, self.prior_sd**-2)
+
+    @cached_property
+    def _matrix(self) -> Precision:
+        prior = self.prior_sd**-2
+        curvature = self.posterior.curvature if prior else self._local.curvature
+        return Precision(self._model.wins, curvature, prior, self.component)
+
+    @cached_property
+    def _sd(self) -> np.ndarray:
+        by_messages = self.posterior.variance if self._matrix.prior else None
+        variance = self._matrix.variances(by_messages=by_messages, reference=self._reference)
+        if self._effects.size:
+            response = np.array([self._relative(row) for row in self._local.response])
+            variance += (response * np.linalg.solve(self._local.stiffness, response)).sum(axis=0)
+        if self._matrix.prior:
+            variance[np.bincount(self.component)[self.component] == 1] = self.prior_sd**2
+        return np.sqrt(variance)
 
     def _relative(self, values: np.ndarray) -> np.ndarray:
         values = centred(values, self.component)
@@ -147,8 +166,8 @@ def fit_bradley_terry(
     start
         Scores to start from, such as those of an earlier fit.
     tolerance, max_steps
-        Stop when `Fit.residual` is this small (1e-7; without a prior, 1e-10), or after so many
-        Newton steps (200).
+        Stop when `Fit.residual` is this small (1e-7; 1e-11 without a prior or up to 100 items), or
+        after so many Newton steps (200).
 
     Raises
     ------
@@ -191,7 +210,7 @@ def _fit(
     if prior_sd == math.inf:
         require_maximum(model.wins, n_items)
     if tolerance is None:
-        tolerance = 1e-10 if prior_sd == math.inf else 1e-7
+        tolerance = 1e-11 if prior_sd == math.inf or n_items <= 100 else 1e-7
     scores, effects, belief = _first_scores(model, n_items, start), model.first_effects(), None
     if prior_sd is None:
         belief = _learn_prior(model, scores, effects)
@@ -211,7 +230,7 @@ def _fit(
         _model=model,
         _effects=effects,
         _reference=reference,
-        _posterior=belief,
+        _learnt=belief,
     )
 
 

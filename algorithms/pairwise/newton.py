@@ -130,7 +130,7 @@ def minimise(
         if residual <= tolerance or taken == steps:
             return taken, residual
         taken += 1
-        inner = min(0.2, max(0.2 * residual, 0.3 * tolerance / residual))
+        inner = min(0.35, max(0.35 * residual, 0.3 * tolerance / residual))
         step = solve(wins, curvature, precision, items, inner)
         descent = longest = 0.0
         for i in range(n):

@@ -10,7 +10,7 @@ from raterlab.algorithms.pairwise.newton import DIAGONAL, FORCE, solve
 from raterlab.algorithms.pairwise.wins import Wins
 
 ALWAYS_EXACT = 100
-MOST_EXACT = 2_000
+MOST_EXACT = 1_000
 SAMPLES = 100
 # The share of all variance that one direction may hold before messages along rows miss too much.
 SLOW_SHARE = 0.02
@@ -30,14 +30,15 @@ class Precision:
         if self.size <= ALWAYS_EXACT:
             return self._exact(reference)
         if by_messages is not None and reference is None and self._well_mixed(by_messages):
-            return by_messages
+            return by_messages.copy()
         return self._exact(reference) if self.size <= MOST_EXACT else self._sampled(reference)
 
     def _by_item(self, values: np.ndarray, sign: int) -> np.ndarray:
         winner, loser, _, _ = self.wins
         return np.bincount(winner, values, self.size) + sign * np.bincount(loser, values, self.size)
 
-    def _solve(self, force: np.ndarray, tolerance: float) -> np.ndarray:
+    def solve(self, force: np.ndarray, tolerance: float) -> np.ndarray:
+        """The shift in the scores that balances `force`."""
         self.items[:, FORCE] = centred(force, self.component)
         step = solve(self.wins, self.curvature, self.prior, self.items, tolerance)
         return centred(step, self.component)
@@ -47,8 +48,8 @@ class Precision:
         sizes = np.bincount(self.component)
         if sizes[sizes > 1].size != 1:
             return False
-        once = self._solve(np.random.default_rng(0).normal(size=self.size), 0.03)
-        twice = self._solve(once, 0.1)
+        once = self.solve(np.random.default_rng(0).normal(size=self.size), 0.03)
+        twice = self.solve(once, 0.1)
         return bool(twice @ twice < (SLOW_SHARE * variances.sum()) * (once @ twice))
 
     def _exact(self, reference: int | None) -> np.ndarray:
@@ -76,7 +77,7 @@ class Precision:
         total = np.zeros(n)
         for _ in range(SAMPLES):
             force = self._by_item(root * rng.standard_normal(root.size, np.float32), -1)
-            draw = self._solve(force + rng.normal(size=n) * self.prior**0.5, 1e-3)
+            draw = self.solve(force + rng.normal(size=n) * self.prior**0.5, 1e-3)
             around = np.bincount(winner, self.curvature * draw[loser], n)
             around += np.bincount(loser, self.curvature * draw[winner], n)
             total += (around / diagonal - (0 if reference is None else draw[reference])) ** 2
