@@ -6,7 +6,7 @@ import platform
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -65,6 +65,16 @@ def is_users(module: str | None) -> bool:
     if module.partition(".")[0] == "raterlab":
         return False
     return _is_users_file(getattr(sys.modules[module], "__file__", None) or "")
+
+
+@contextmanager
+def without_bytecode() -> Iterator[None]:
+    """For importing users' files. Bytecode is checked by size and whole seconds, so hides edits."""
+    setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = setting
 
 
 class Fingerprint:
@@ -150,7 +160,8 @@ class Fingerprint:
         top = name.partition(".")[0]
         spec = find_spec(top) if top and top != "__main__" else None
         if spec and top != "raterlab" and _is_users_file(spec.origin or ""):
-            self.late_imports |= {part: import_module(part) for part in (top, name)}
+            with without_bytecode():
+                self.late_imports |= {part: import_module(part) for part in (top, name)}
             return self.late_imports[name]
         return self._library(top) if spec else None
 

@@ -11,11 +11,11 @@ from typing import Any
 import cloudpickle
 
 from raterlab.algorithms.errors import InputError, unknown
-from raterlab.harness.fingerprint import is_users
+from raterlab.harness.fingerprint import is_users, without_bytecode
 from raterlab.harness.study import Study
 
-# Forgotten before each load, so that an edit to a helper module is seen without a restart.
-_loaded_helpers: set[str] = set()
+# For each folder that a file was loaded from, the modules that were imported before that.
+_imported_before: dict[Path, set[str]] = {}
 
 
 def load_file(path: Path) -> ModuleType:
@@ -23,24 +23,27 @@ def load_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     path = path.resolve()
-    while _loaded_helpers:
-        sys.modules.pop(_loaded_helpers.pop(), None)
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
+    _forget_helpers()
+    _imported_before.setdefault(path.parent, set(sys.modules))
+    sys.path[:] = dict.fromkeys([str(path.parent), *sys.path])
     module = ModuleType(f"_own_{path.stem.replace('.', '_')}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    before = set(sys.modules)
-    # Bytecode is checked by size and whole seconds, so it can hide a quick edit.
-    setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        with without_bytecode():
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except Exception as error:
         raise InputError(f"{path} failed to load{_where(error, path)}: {error!r}") from error
-    finally:
-        sys.dont_write_bytecode = setting
-    _loaded_helpers.update(name for name in sys.modules.keys() - before if is_users(name))
     return module
+
+
+def _forget_helpers() -> None:
+    """Drop the modules beside earlier files, so that an edit to one is seen without a restart."""
+    for folder, before in _imported_before.items():
+        for name in sys.modules.keys() - before:
+            file = getattr(sys.modules[name], "__file__", None)
+            if file and is_users(name) and Path(file).is_relative_to(folder):
+                del sys.modules[name]
 
 
 def _where(error: Exception, path: Path) -> str:

@@ -63,6 +63,8 @@ class Sweep:
 
 def prepare(request: Request) -> Sweep:
     """Raises `InputError` for anything that can be found wrong without running."""
+    if request.seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {request.seed}.")
     study = _with_methods(request.study, request.own_methods)
     grids, cells = build_grids(
         study,

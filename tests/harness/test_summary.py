@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -35,14 +36,16 @@ def test_pooling_counts_differences_between_cells_in_the_sd_but_not_in_the_error
     assert row["se"] == pytest.approx(np.hypot(*map(stats.sem, parts)) / 2)
 
 
-def test_the_fitted_curve_recovers_the_known_law(tmp_path):
+def test_intervals_of_fits_and_crossings_cover_the_known_law(tmp_path):
     """The squared error of a mean is 1 / n, which is 0.2 at n = 5."""
-    tables = toy.run(tmp_path, methods=["mean"], replicates=2000, settings={"n": [1, 2, 4, 8, 32]})
-    power = tables.fits.query("family == 'power'").set_index("parameter")
-    assert power.loc["b", "low"] < -1 < power.loc["b", "high"]
-    assert power.loc["b", "high"] - power.loc["b", "low"] < 0.2
-    crossing = tables.crossings.iloc[0]
-    assert 4.5 < crossing["low"] < 5 < crossing["high"] < 5.5
+    exponents, crossings = [], []
+    for seed in range(30):
+        tables = toy.run(tmp_path / str(seed), methods=["mean"], replicates=300, seed=seed)
+        exponents.append(tables.fits.query("family == 'power' and parameter == 'b'"))
+        crossings.append(tables.crossings)
+    for found, truth, width in ((pd.concat(exponents), -1, 0.5), (pd.concat(crossings), 5, 1.6)):
+        assert ((found["low"] < truth) & (truth < found["high"])).sum() >= 26
+        assert (found["high"] - found["low"]).mean() < width
     assert any("reaches 0.2" in sentence for sentence in tables.sentences)
 
 
