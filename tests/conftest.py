@@ -21,13 +21,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+NO_DATA = "the public data sets are not beside the checkout"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure, unless it is for data that really is absent."""
+    report = yield
+    excused = NO_DATA in str(report.longrepr) and not DATA.is_dir()
+    if report.skipped and os.environ.get("RATERLAB_FORBID_SKIPS") and not excused:
+        report.outcome, report.longrepr = "failed", f"May not be skipped: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets beside the checkout."""
     if not DATA.is_dir():
-        pytest.skip("the public data sets are not beside the checkout")
+        pytest.skip(NO_DATA)
     return DATA
 
 
