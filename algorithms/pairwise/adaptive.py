@@ -177,7 +177,8 @@ def collect_adaptively(
             learnt = refine_shape(votes[:, 0], votes[:, 1], n_items, learnt)
             mean, variance = learnt.scores, learnt.se**2
         elif len(votes):
-            mean, variance, *_ = fit_bradley_terry(*votes.T, n_items, start=mean).posterior
+            fit = fit_bradley_terry(votes[:, 0], votes[:, 1], n_items, start=mean)
+            mean, variance = fit.posterior.mean, fit.posterior.variance
         # Before each item has had two votes there is little to adapt to.
         count = min(batch if len(votes) else max(batch, n_items), n_pairs - len(votes))
         pairs = next_pairs(

@@ -21,6 +21,14 @@ def check_pair_count(n_items: int, n_pairs: int) -> None:
         )
 
 
+def check_small_world(n_items: int, n_pairs: int) -> None:
+    if n_pairs > n_items * (n_items - 1) // 4:
+        raise InputError(
+            f"A small world of {n_items} items can use half of all pairs, "
+            f"{n_items * (n_items - 1) // 4}; got {n_pairs}. Use the regular design."
+        )
+
+
 def random_design(n_items: int, n_pairs: int, rng: np.random.Generator) -> np.ndarray:
     """Pairs of distinct items, drawn uniformly and independently, so a pair may repeat."""
     check_pair_count(n_items, n_pairs)
@@ -29,7 +37,7 @@ def random_design(n_items: int, n_pairs: int, rng: np.random.Generator) -> np.nd
 
 
 def regular_design(n_items: int, n_pairs: int, rng: np.random.Generator) -> np.ndarray:
-    """Random perfect matchings in turn, so that degrees differ by at most one. A pair may repeat."""
+    """Random perfect matchings in turn, so degrees differ by at most one. A pair may repeat."""
     check_pair_count(n_items, n_pairs)
     turns = -(-2 * n_pairs // n_items)
     line = rng.permuted(np.broadcast_to(np.arange(n_items), (turns, n_items)), axis=1)
@@ -49,11 +57,7 @@ def small_world_design(
     check_pair_count(n_items, n_pairs)
     if not 0 <= rewiring <= 1:
         raise InputError(f"rewiring must be from 0 to 1; got {rewiring}.")
-    if n_pairs > n_items * (n_items - 1) // 4:
-        raise InputError(
-            f"A small world of {n_items} items can use half of all pairs, "
-            f"{n_items * (n_items - 1) // 4}; got {n_pairs}. Use the regular design."
-        )
+    check_small_world(n_items, n_pairs)
     reach, near = np.divmod(np.arange(n_pairs), n_items)
     far = (near + reach + 1) % n_items
     moving = np.flatnonzero(rng.random(n_pairs) < rewiring)

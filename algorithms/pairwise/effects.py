@@ -15,6 +15,8 @@ from raterlab.algorithms.pairwise.wins import Wins
 
 # Under a prior on scores, effects get a weak one too, so that they stay finite.
 EFFECT_SD = 3.0
+# Without that prior, an effect this much less stiff than the rows is one that votes cannot fix.
+FLAT = 1e-6
 
 
 class Local(NamedTuple):
@@ -65,6 +67,9 @@ class Model:
             if not effects.size:
                 return taken, residual
             local = self.local(scores, effects, precision)
+            least = FLAT * local.curvature.sum() + FLAT**2
+            if not precision and not np.linalg.eigvalsh(local.stiffness)[0] > least:
+                return taken, math.inf
             step = np.linalg.solve(local.stiffness, local.force)
             residual = max(residual, np.abs(step).max())
             if residual <= tolerance or taken >= steps:

@@ -217,6 +217,11 @@ def _fit(
         prior_sd = belief.prior_sd
     steps, residual = model.mode(scores, effects, prior_sd**-2, float(tolerance), int(max_steps))
     converged = bool(residual <= tolerance) and (belief is None or belief.converged)
+    if prior_sd == math.inf and effects.size and not converged:
+        raise InputError(
+            "Plain maximum likelihood cannot settle the home advantage or the tie threshold from "
+            "these votes. Use a prior, as the default does."
+        )
     if not converged:
         log.warning("The fit has not converged: residual %.2g after %d steps.", residual, steps)
     return Fit(

@@ -74,14 +74,14 @@ def solve(
     n = len(items)
     step, residual, scale = np.zeros(n), np.empty(n), np.empty(n)
     work = np.zeros(2 * n)  # Each item's search direction, then the Hessian times it.
+    total = 0.0
     for i in range(n):
         residual[i], scale[i] = items[i, FORCE], 1 / max(items[i, DIAGONAL], 1e-100)
+        total += residual[i]
     two, one = np.uint64(2), np.uint64(1)
     before = goal = math.inf
     for iteration in range(2 * n + 20):
-        drift = 0.0
-        for i in range(n):
-            drift += residual[i] / n
+        drift, total = total / n, 0.0
         size = shift = 0.0
         for i in range(n):
             residual[i] -= drift
@@ -109,6 +109,7 @@ def solve(
         for i in range(n):
             step[i] += length * work[2 * i]
             residual[i] -= length * work[2 * i + 1]
+            total += residual[i]
     return step
 
 

@@ -85,7 +85,7 @@ def _update(
     items: np.ndarray,
     learn: bool,
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Pack means, log precisions and log width, their moves, and the moves' size in their errors."""
+    """Pack means, log precisions and log width, their moves, and the moves' overall size."""
     n = mean.size
     state, move = np.empty(2 * n + 1), np.empty(2 * n + 1)
     squares, pinned, error = USUAL_ITEMS * USUAL_SD**2, USUAL_ITEMS, 0.0
@@ -123,7 +123,6 @@ def _sweep(
     winner, loser, weight, offset = wins
     for i in range(mean.size):
         items[i, EVIDENCE], items[i, FORCE], items[i, DIAGONAL] = 0, -precision * mean[i], precision
-    blur = 1.0 if probit else math.pi / 8  # Exact for the probit link, close for the logistic.
     count, lead, without = np.ones(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
     var_a, var_b, squeeze = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
     slope, bend = np.empty(BLOCK), np.empty(BLOCK)
@@ -144,6 +143,9 @@ def _sweep(
         for k in range(a.size):
             spread = var_a[k] + var_b[k]
             without[k] = lead[k] - min(count[k], 1.0) * spread * (push[k] - stiff[k] * lead[k])
+            # Doubt flattens the link: exactly so for the probit. The logistic's factor is fitted
+            # to keep the learnt width unbiased; the usual pi / 8 inflates it on sparse votes.
+            blur = 1.0 if probit else 0.32 + 0.09 / (1 + spread)
             squeeze[k] = 1 / math.sqrt(1 + blur * spread)
         for k in range(a.size):
             slope[k], bend[k] = pull(without[k] * squeeze[k], probit)

@@ -69,3 +69,9 @@ class SimulatedRater:
 
     def __call__(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return self.rng.random(len(left)) < self.chance(left, right)
+
+    def vote(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The winners and losers of a design's pairs."""
+        left, right = pairs[:, 0], pairs[:, 1]
+        left_wins = self(left, right)
+        return np.where(left_wins, left, right), np.where(left_wins, right, left)

@@ -18,8 +18,14 @@ from raterlab.algorithms.pairwise.wins import Wins, as_wins
 
 MAX_ROWS = 2_000_000
 MOST_POINTS = 96
+# The prior that a fit starts from counts as so many items, which steadies it when there are few.
+ANCHOR_ITEMS = 10
 MAX_SWEEPS = 60
 TOLERANCE = 0.01
+
+
+class TooFineError(InputError):
+    """There are too many votes for a grid."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,10 @@ def fit_shape(
     """
     wins = as_wins(winner, loser, n_items, outcome=outcome, weight=weight)
     if wins.winner.size > MAX_ROWS:
-        raise InputError(f"A learnt shape takes at most {MAX_ROWS:,} votes. Use the default fit.")
+        raise TooFineError(f"A learnt shape takes at most {MAX_ROWS:,} votes. Use the default fit.")
     start = _normal_start(wins, n_items)
     if _points(start.scores, start.se) > 2 * MOST_POINTS:
-        raise InputError(
+        raise TooFineError(
             "These items have so many votes each that the prior's shape no longer matters, "
             "and a grid would be too coarse. Use the default fit."
         )
@@ -92,6 +98,7 @@ def _propagate(wins: Wins, start: ShapeFit, sweeps: int) -> ShapeFit:
     grid = np.linspace(*_span(mean, se), min(_points(mean, se), MOST_POINTS))
     spacing = grid[1] - grid[0]
     prior = np.interp(grid, start.grid, start.prior) / start.prior.max() + 1e-6
+    anchor = ANCHOR_ITEMS * prior / prior.sum()
     chances = np.maximum(win_chance(grid[:, None] - grid), 1e-6).astype(np.float32)
     # Smoothing keeps the prior from collapsing into spikes, more so when there are few items.
     width = max(math.sqrt(mean.var() + (se**2).mean()) * n**-0.33, 0.4 * spacing)
@@ -104,7 +111,8 @@ def _propagate(wins: Wins, start: ShapeFit, sweeps: int) -> ShapeFit:
     for _ in range(sweeps):
         _sweep(wins, chances, np.empty((0, 0)), likelihood, prior, messages)
         for _ in range(3):
-            prior = smooth @ (prior * (1 / (likelihood @ prior) @ likelihood)) / n + 1e-12
+            counts = smooth @ (prior * (1 / (likelihood @ prior) @ likelihood))
+            prior = (counts + anchor) / (n + ANCHOR_ITEMS) + 1e-12
         belief = likelihood * prior
         belief /= belief.sum(axis=1, keepdims=True)
         before, mean = mean - mean.mean(), belief @ grid

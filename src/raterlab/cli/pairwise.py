@@ -1,0 +1,95 @@
+"""The commands for people's own pairwise votes."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from raterlab.algorithms.errors import InputError
+from raterlab.cli import options
+
+METHODS = "bradley_terry, thurstone, learnt_shape, net_wins or mean_wins."
+
+
+def rank(
+    votes: Annotated[
+        Path, Argument(metavar="VOTES", help="winner/loser rows, left/right/winner, or win counts.")
+    ],
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rank separately for each value of a column.")
+    ] = None,
+    method: Annotated[str, Option(metavar="NAME", help=METHODS)] = "bradley_terry",
+    prior_sd: Annotated[
+        float | None, Option(metavar="SD", help="Fix the prior's width. [default: learnt]")
+    ] = None,
+    mle: Annotated[bool, Option("--mle", help="Plain maximum likelihood, with no prior.")] = False,
+    ties: Annotated[
+        Literal["half", "drop", "model"], Option(help="Half a win each, left out, or modelled.")
+    ] = "half",
+    home: Annotated[
+        bool, Option("--home", help="Fit an advantage for the home side or the first position.")
+    ] = False,
+    reference: Annotated[
+        str | None, Option(metavar="ITEM", help="Measure from this item. [default: the mean]")
+    ] = None,
+    columns: options.Columns = None,
+    output: options.Output = None,
+    plot: options.Plot = None,
+) -> None:
+    """Score and rank items from pairwise votes, with 95% intervals."""
+    from raterlab.cli.output import show
+    from raterlab.experiments.pairwise import ranking
+
+    if mle and prior_sd is not None:
+        raise InputError("--mle means no prior. Give it or --prior-sd, not both.")
+    table = ranking.rank(
+        votes,
+        columns=options.column_names(columns),
+        by=by,
+        method=method,
+        prior_sd=math.inf if mle else prior_sd,
+        ties=ties,
+        home=home,
+        reference=reference,
+    )
+    show(table, output)
+    if plot:
+        from raterlab.dashboards.export import save_chart
+        from raterlab.dashboards.pairwise import ranking_chart
+
+        save_chart(ranking_chart(table, by=by), plot)
+
+
+def pairs(
+    items: Annotated[
+        Path, Option(metavar="FILE", help="An item column, and a group column to pair within.")
+    ],
+    count: Annotated[int, Option(metavar="K", help="How many pairs to propose.")],
+    votes: Annotated[
+        Path | None, Option(metavar="FILE", help="The votes so far, to adapt to.")
+    ] = None,
+    exclude: Annotated[
+        Path | None, Option(metavar="FILE", help="Pairs never to propose: left, right.")
+    ] = None,
+    max_repeats: Annotated[
+        int, Option(min=1, metavar="N", help="How often a pair may be asked, past votes included.")
+    ] = 1,
+    seed: options.Seed = 0,
+    columns: options.Columns = None,
+    output: options.Output = None,
+) -> None:
+    """Propose the next pairs to ask, from nothing or from the votes so far."""
+    from raterlab.cli.output import show
+    from raterlab.experiments.pairwise import pairing
+
+    table = pairing.pairs(
+        items,
+        count,
+        votes=votes,
+        exclude=exclude,
+        columns=options.column_names(columns),
+        max_repeats=max_repeats,
+        seed=seed,
+    )
+    show(table, output)
