@@ -1,4 +1,4 @@
-"""Calibration of ``raterlab plan pairwise``: plan from simulated pilots, then collect the budget."""
+"""Calibration of ``raterlab plan pairwise``: plan from simulated pilots, then run the study."""
 
 import tempfile
 from dataclasses import dataclass
