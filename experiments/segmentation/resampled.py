@@ -1,0 +1,144 @@
+"""The study on real presses: groups are drawn from the people who watched each movie."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from raterlab.algorithms.errors import InputError, listing, unknown
+from raterlab.algorithms.segmentation.conditions import Pool, draw, make_pools
+from raterlab.algorithms.segmentation.density import check_smoothing
+from raterlab.algorithms.segmentation.presses import DEBOUNCE
+from raterlab.experiments.segmentation.read import read_presses
+from raterlab.experiments.segmentation.recordings import (
+    Recording,
+    explain_adjust,
+    recordings,
+    usual_adjust,
+)
+from raterlab.experiments.segmentation.sample import Duration, Sample, SharedSettings
+from raterlab.harness.study import Cell
+
+log = logging.getLogger(__name__)
+
+FEWEST_VIEWERS = 3
+
+
+class Settings(SharedSettings):
+    movie: str | None = Field(None, title="Movie", description="By default, each in the data.")
+    grain: str | None = Field(None, title="Grain", description="By default, each in the data.")
+    duration: Duration | None = Field(
+        None, title="Duration (s)", description="Seconds kept. By default, the shortest movie's."
+    )
+    scheme: Literal["distinct", "paper"] = Field(
+        "distinct",
+        title="Scheme",
+        description="Draw distinct people, or with replacement and all else as published.",
+    )
+    debounce: float = Field(
+        DEBOUNCE, ge=0, title="Debounce (s)", description="Drop presses this soon after another."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    recordings: tuple[Recording, ...]
+
+    def at(self, grain: str) -> list[Recording]:
+        return [one for one in self.recordings if one.grain == grain]
+
+    @cached_property
+    def shortest(self) -> Recording:
+        return min(self.recordings, key=lambda one: one.duration)
+
+
+def load(source: Any, *, columns: Mapping[str, str] | None = None) -> Dataset:
+    found = recordings(read_presses(source, columns=columns))
+    usable = [one for one in found if np.count_nonzero(one.presses.counts) >= FEWEST_VIEWERS]
+    if not usable:
+        raise InputError(
+            f"Resampling needs at least {FEWEST_VIEWERS} people who pressed during one movie. "
+            "Check that the participant column was found, or name it with --columns."
+        )
+    if small := [f"{one.movie} ({one.grain})" for one in found if one not in usable]:
+        log.warning(f"Left out, since under {FEWEST_VIEWERS} people pressed: {listing(small)}.")
+    return Dataset(tuple(usable))
+
+
+def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
+    """A cell for each movie and grain that has enough viewers."""
+    settings = Settings.model_validate(cell)
+    duration = settings.duration or dataset.shortest.duration
+    check_smoothing(duration, 1.0, settings.step)
+    chosen = list(dataset.recordings)
+    for name in ("movie", "grain"):
+        if (wanted := cell[name]) is not None:
+            known = sorted({getattr(one, name) for one in chosen})
+            if wanted not in known:
+                raise unknown(name, wanted, known)
+            chosen = [one for one in chosen if getattr(one, name) == wanted]
+    _explain_length(dataset, settings.duration)
+    for one in chosen:
+        smallest = pools(dataset, one.grain, duration, settings.debounce)[one.movie].smallest
+        _explain_grain(dataset, one.grain, smallest, settings.scheme, settings.adjust)
+        if settings.scheme == "paper" or settings.n < smallest:
+            yield cell | {"movie": one.movie, "grain": one.grain, "duration": duration}
+
+
+def simulate(rng: Generator, *, dataset: Dataset, **cell: Any) -> Sample:
+    grain, duration = cell["grain"], cell["duration"]
+    pool = pools(dataset, grain, duration, cell["debounce"])[cell["movie"]]
+    adjust = cell["adjust"] or usual_adjust(dataset.at(grain))
+    smoothing = check_smoothing(duration, adjust, cell["step"])
+    return Sample(draw(pool, cell["n"], smoothing, rng, paper=cell["scheme"] == "paper"))
+
+
+@lru_cache(maxsize=16)
+def pools(dataset: Dataset, grain: str, duration: float, debounce: float) -> dict[str, Pool]:
+    movies = [one.cut(duration, debounce=debounce) for one in dataset.at(grain)]
+    names = np.unique(np.concatenate([one.participants for one in movies]))
+    viewers = [np.searchsorted(names, one.participants) for one in movies]
+    made = make_pools([one.presses for one in movies], viewers)
+    return {one.movie: pool for one, pool in zip(movies, made, strict=True)}
+
+
+# These two are cached so that each speaks once for a data set, not once for each cell.
+@lru_cache(maxsize=16)
+def _explain_length(dataset: Dataset, duration: float | None) -> None:
+    shortest = dataset.shortest
+    times = np.concatenate([one.presses.values for one in dataset.recordings])
+    late = np.count_nonzero(times >= (duration or shortest.duration))
+    if late == len(times):
+        raise InputError(
+            f"No press comes before {duration or shortest.duration:g} s. Set a longer duration."
+        )
+    if duration is None:
+        source = "stated length" if shortest.stated else "last press"
+        log.info(
+            f"Using the first {shortest.duration:g} s of each movie, going by the {source} of "
+            f"{shortest.movie}; {late:,} of {len(times):,} presses come later. "
+            "Change this with --set duration=SECONDS."
+        )
+    elif duration > shortest.duration * (1 if shortest.stated else 1.25):
+        log.warning(
+            f"{shortest.movie} seems to end at {shortest.duration:g} s. The silence from there to "
+            f"{duration:g} s will count as agreement."
+        )
+
+
+@lru_cache(maxsize=16)
+def _explain_grain(
+    dataset: Dataset, grain: str, smallest: int, scheme: str, adjust: float | None
+) -> None:
+    if adjust is None:
+        explain_adjust(grain, usual_adjust(dataset.at(grain)))
+    if scheme == "distinct":
+        log.info(
+            f"Grain {grain}: {smallest} viewers allow groups of up to {smallest - 1}, and "
+            f"peak-to-peak distance between groups of up to {smallest // 2}."
+        )
