@@ -6,8 +6,9 @@ seconds, per person. Presses from `duration` on are left out; nothing is debounc
 
 from raterlab.algorithms.segmentation.bandwidth import sheather_jones
 from raterlab.algorithms.segmentation.boundaries import peak_significance
-from raterlab.algorithms.segmentation.density import group_density, normative_boundaries
-from raterlab.algorithms.segmentation.group_measures import peak_to_peak, peakiness
+from raterlab.algorithms.segmentation.compare import compare_groups
+from raterlab.algorithms.segmentation.density import normative_boundaries
+from raterlab.algorithms.segmentation.group_measures import group_density, peak_to_peak, peakiness
 from raterlab.algorithms.segmentation.person_measures import (
     agreement_index,
     detection,
@@ -25,6 +26,7 @@ __all__ = [
     "Movie",
     "Viewers",
     "agreement_index",
+    "compare_groups",
     "debounce",
     "detection",
     "group_density",

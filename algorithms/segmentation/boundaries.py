@@ -44,9 +44,9 @@ def peak_significance(
     return judge_peaks(presses, Smoothed(presses, smoothing), check_draws(draws), rng)
 
 
-def check_draws(draws: int) -> int:
+def check_draws(draws: int, name: str = "draws") -> int:
     if not 19 <= draws <= MOST_DRAWS:
-        raise InputError(f"draws must be from 19 to {MOST_DRAWS:,}; got {draws}.")
+        raise InputError(f"{name} must be from 19 to {MOST_DRAWS:,}; got {draws}.")
     return int(draws)
 
 

@@ -112,18 +112,18 @@ def same(drawn: Draw) -> Measures:
     )
 
 
-def random(drawn: Draw, rng: Generator) -> Measures:
-    """As `same`, with everyone replaced by a twin who presses as often, at random."""
-    presses, smoothing = drawn.pool.presses, drawn.smoothing
-    twins, second = (
-        None if people is None else random_times(presses, people, smoothing.duration, rng)
-        for people in (drawn.people, drawn.second)
-    )
-    assert twins is not None
-    panel = against_rest(twins.everyone)
+def random(drawn: Draw, rng: Generator, *, most_judged: int | None = None) -> Measures:
+    """As `same`, with everyone replaced by a twin who presses as often, at random.
+
+    The surprise index is the mean over the first `most_judged` twins, by default all.
+    """
+    presses, duration = drawn.pool.presses, drawn.smoothing.duration
+    twins = random_times(presses, drawn.people, duration, rng)
+    second = None if drawn.second is None else random_times(presses, drawn.second, duration, rng)
+    panel = Panel(twins.everyone[:most_judged], twins.everyone[None], True)
     return (
         _group_measures(drawn, twins, second)
-        | _surprise(surprises(twins, twins, panel, mean_counts(twins, panel), smoothing))
+        | _surprise(surprises(twins, twins, panel, mean_counts(twins, panel), drawn.smoothing))
         | _binned(_random_bin_scores(drawn, rng))
     )
 

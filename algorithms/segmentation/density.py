@@ -24,14 +24,6 @@ class Smoothing(NamedTuple):
     old_grid: bool = False
 
 
-class Density(NamedTuple):
-    """The density `value` at each `time`, and the smoothing `bandwidth` in seconds."""
-
-    time: np.ndarray
-    value: np.ndarray
-    bandwidth: float
-
-
 def check_smoothing(duration: float, adjust: float, step: float = 1.0) -> Smoothing:
     duration = check_duration(duration)
     if not 0.001 <= adjust <= 10:
@@ -41,22 +33,6 @@ def check_smoothing(duration: float, adjust: float, step: float = 1.0) -> Smooth
     if not duration / LONGEST_MOVIE <= step <= duration / 2:
         raise InputError(f"step must cut the movie into 2 to {LONGEST_MOVIE:,} parts; got {step}.")
     return Smoothing(duration, float(adjust), float(step))
-
-
-def group_density(group: Group, *, duration: float, adjust: float, step: float = 1.0) -> Density:
-    """Smooth a group's pooled presses with `adjust` times their Sheather-Jones bandwidth.
-
-    The times are `step` seconds apart and reach two bandwidths past each end of the movie.
-    Without a bandwidth, the arrays are empty and the bandwidth is NaN.
-    """
-    smoothing = check_smoothing(duration, adjust, step)
-    times = pack(group, duration).values
-    h = smoothing.adjust * bandwidth(times)
-    if math.isnan(h):
-        return Density(np.empty(0), np.empty(0), h)
-    pad = padding(h, smoothing)
-    value = density(times, h, pad, smoothing)
-    return Density((np.arange(len(value)) + 1.0 - pad) * step, value, h)
 
 
 def normative_boundaries(

@@ -1,6 +1,7 @@
-"""Agreement within one group (peakiness) and between two (peak-to-peak distance)."""
+"""A group's density, and agreement within one group (peakiness) and between two."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,24 @@ from raterlab.algorithms.segmentation.presses import Group, Presses, pack
 
 # A density whose sampled area is off by more than this factor has fallen between grid points.
 AREA_SLACK = 1.5
+
+
+class Density(NamedTuple):
+    """The density `value` at each `time`, and the smoothing `bandwidth` in seconds."""
+
+    time: np.ndarray
+    value: np.ndarray
+    bandwidth: float
+
+
+def group_density(group: Group, *, duration: float, adjust: float, step: float = 1.0) -> Density:
+    """Smooth a group's pooled presses with `adjust` times their Sheather-Jones bandwidth.
+
+    The times are `step` seconds apart and reach two bandwidths past each end of the movie.
+    Without a bandwidth, the arrays are empty and the bandwidth is NaN.
+    """
+    smoothing = check_smoothing(duration, adjust, step)
+    return Smoothed(pack(group, duration), smoothing).curve()
 
 
 def peakiness(group: Group, *, duration: float, adjust: float, step: float = 1.0) -> float:
@@ -54,6 +73,13 @@ class Smoothed:
             self.pad = padding(self.h, smoothing) if pad is None else pad
             self.y = density(presses.values, self.h, self.pad, smoothing)
             self.times, self.heights = peaks(self.y, self.pad, smoothing.step)
+
+    def curve(self) -> Density:
+        if not self.defined:
+            return Density(np.empty(0), np.empty(0), math.nan)
+        return Density(
+            (np.arange(len(self.y)) + 1 - self.pad) * self.smoothing.step, self.y, self.h
+        )
 
     def peakiness(self, *, keep_collapsed: bool = False) -> float:
         if not self.defined:

@@ -2,13 +2,13 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.errors import InputError, listing, unknown
 from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses, check_duration, trim
 
 log = logging.getLogger(__name__)
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 ADJUST = {"coarse": 0.1, "fine": 0.05}
 # Between the published data's fine events (5-8 s on average) and coarse ones (24-30 s).
 COARSE_SECONDS = 13
+MOST_PEOPLE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +35,14 @@ class Recording:
     stated: bool
     groups: np.ndarray | None = None
 
+    @property
+    def name(self) -> str:
+        return self.movie if self.grain == "all" else f"{self.movie} ({self.grain})"
+
     def cut(
         self, duration: float, *, debounce: float = DEBOUNCE, offset: float = 0.0
     ) -> "Recording":
-        """Move the presses `offset` seconds earlier, debounce, and keep those within `duration`."""
+        """Move the presses `offset` seconds earlier, debounce, and keep those in `duration`."""
         moved = Presses(self.presses.values - offset, self.presses.starts)
         kept = trim(moved, check_duration(duration), float(debounce))
         return replace(self, presses=kept, duration=float(duration))
@@ -77,20 +82,84 @@ def _groups(rows: pd.DataFrame, codes: np.ndarray, people: int) -> np.ndarray:
     return groups
 
 
-def usual_adjust(same_grain: Sequence[Recording]) -> float:
-    """The paper's bandwidth factor for a grain, or for the one whose press rate is nearer."""
-    grain = same_grain[0].grain
-    if grain in ADJUST:
-        return ADJUST[grain]
-    watched = sum(one.duration * len(one.participants) for one in same_grain)
-    presses = sum(len(one.presses.values) for one in same_grain)
-    return ADJUST["coarse" if watched >= COARSE_SECONDS * presses else "fine"]
-
-
-def explain_adjust(grain: str, adjust: float) -> None:
-    if grain not in ADJUST:
-        like = "coarse" if adjust == ADJUST["coarse"] else "fine"
-        log.info(
-            f"Grain {grain!r} is smoothed as {like} (adjust={adjust:g}), going by how often people "
-            "pressed."
+def with_company(found: Sequence[Recording], fewest: int) -> list[Recording]:
+    """The recordings in which at least `fewest` people pressed."""
+    usable = [one for one in found if np.count_nonzero(one.presses.counts) >= fewest]
+    if not usable:
+        most = max(np.count_nonzero(one.presses.counts) for one in found)
+        raise InputError(
+            f"This needs at least {fewest} participants who pressed during the same movie; found "
+            f"{most}. Add participants, or name their column with --columns participant=NAME."
         )
+    if (most := max(len(one.participants) for one in usable)) > MOST_PEOPLE:
+        raise InputError(
+            f"One movie has {most:,} participants, and the limit is {MOST_PEOPLE:,}. Check the "
+            "participant column, or name it with --columns participant=NAME."
+        )
+    if small := [one.name for one in found if np.count_nonzero(one.presses.counts) < fewest]:
+        log.warning(f"Left out, since fewer than {fewest} people pressed: {listing(small)}.")
+    return usable
+
+
+def cut_to_length(
+    found: Sequence[Recording],
+    duration: float | Mapping[str, float] | None,
+    debounce: float = DEBOUNCE,
+    offset: float = 0.0,
+) -> list[Recording]:
+    """Cut each movie to its given length or its own, and say what was guessed and dropped."""
+    movies = {one.movie: one for one in found}
+    if isinstance(duration, Mapping):
+        given = {str(movie): seconds for movie, seconds in duration.items()}
+    else:
+        given = {} if duration is None else dict.fromkeys(movies, duration)
+    for movie in sorted(given.keys() - movies.keys()):
+        raise unknown("movie", movie, movies)
+    guessed = [one for movie, one in movies.items() if not (one.stated or movie in given)]
+    if guessed:
+        lengths = listing((f"{one.movie} {one.duration:g} s" for one in guessed), most=6)
+        log.info(f"Taking each movie to end at its last press ({lengths}); see --duration.")
+    cut = [
+        one.cut(given.get(one.movie, one.duration), debounce=debounce, offset=offset)
+        for one in found
+    ]
+    for movie, seconds in given.items():
+        warn_if_overlong(movies[movie], seconds)
+    before, after = (sum(len(one.presses.values) for one in part) for part in (found, cut))
+    if after < before:
+        log.info(
+            f"Dropped {before - after:,} of {before:,} presses that are outside the movie or less "
+            f"than {debounce:g} s after another."
+        )
+    return cut
+
+
+def warn_if_overlong(recording: Recording, duration: float) -> None:
+    if duration > recording.duration * (1.01 if recording.stated else 1.25):
+        log.warning(
+            f"{recording.movie} seems to end at {recording.duration:g} s. The silence from there "
+            f"to {duration:g} s will count as agreement."
+        )
+
+
+def adjust_by_grain(found: Sequence[Recording], adjust: float | None = None) -> dict[str, float]:
+    """The given bandwidth factor, or the paper's for each grain or the one nearer in press rate."""
+    factors = {}
+    for grain in sorted({one.grain for one in found}):
+        own = [one for one in found if one.grain == grain]
+        watched = sum(one.duration * len(one.participants) for one in own)
+        presses = sum(len(one.presses.values) for one in own)
+        like = (
+            grain
+            if grain in ADJUST
+            else "coarse"
+            if watched >= COARSE_SECONDS * presses
+            else "fine"
+        )
+        factors[grain] = ADJUST[like] if adjust is None else adjust
+        if adjust is None and like != grain:
+            log.info(
+                f"Smoothing grain {grain!r} as {like} (adjust={ADJUST[like]:g}), since people "
+                f"pressed every {watched / presses:.0f} s."
+            )
+    return factors

@@ -3,23 +3,24 @@
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from raterlab.algorithms.errors import InputError, listing, unknown
+from raterlab.algorithms.errors import InputError, unknown
 from raterlab.algorithms.segmentation.conditions import Pool, draw, make_pools
 from raterlab.algorithms.segmentation.density import check_smoothing
 from raterlab.algorithms.segmentation.presses import DEBOUNCE
 from raterlab.experiments.segmentation.read import read_presses
 from raterlab.experiments.segmentation.recordings import (
     Recording,
-    explain_adjust,
+    adjust_by_grain,
     recordings,
-    usual_adjust,
+    warn_if_overlong,
+    with_company,
 )
 from raterlab.experiments.segmentation.sample import Duration, Sample, SharedSettings
 from raterlab.harness.study import Cell
@@ -48,26 +49,19 @@ class Settings(SharedSettings):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     recordings: tuple[Recording, ...]
+    adjust: dict[str, float]
 
     def at(self, grain: str) -> list[Recording]:
         return [one for one in self.recordings if one.grain == grain]
 
-    @cached_property
+    @property
     def shortest(self) -> Recording:
         return min(self.recordings, key=lambda one: one.duration)
 
 
 def load(source: Any, *, columns: Mapping[str, str] | None = None) -> Dataset:
-    found = recordings(read_presses(source, columns=columns))
-    usable = [one for one in found if np.count_nonzero(one.presses.counts) >= FEWEST_VIEWERS]
-    if not usable:
-        raise InputError(
-            f"Resampling needs at least {FEWEST_VIEWERS} people who pressed during one movie. "
-            "Check that the participant column was found, or name it with --columns."
-        )
-    if small := [f"{one.movie} ({one.grain})" for one in found if one not in usable]:
-        log.warning(f"Left out, since under {FEWEST_VIEWERS} people pressed: {listing(small)}.")
-    return Dataset(tuple(usable))
+    found = with_company(recordings(read_presses(source, columns=columns)), FEWEST_VIEWERS)
+    return Dataset(tuple(found), adjust_by_grain(found))
 
 
 def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
@@ -85,7 +79,8 @@ def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
     _explain_length(dataset, settings.duration)
     for one in chosen:
         smallest = pools(dataset, one.grain, duration, settings.debounce)[one.movie].smallest
-        _explain_grain(dataset, one.grain, smallest, settings.scheme, settings.adjust)
+        if settings.scheme == "distinct" and 2 * settings.n > smallest:
+            _explain_sizes(dataset, one.grain, smallest)
         if settings.scheme == "paper" or settings.n < smallest:
             yield cell | {"movie": one.movie, "grain": one.grain, "duration": duration}
 
@@ -93,7 +88,7 @@ def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
 def simulate(rng: Generator, *, dataset: Dataset, **cell: Any) -> Sample:
     grain, duration = cell["grain"], cell["duration"]
     pool = pools(dataset, grain, duration, cell["debounce"])[cell["movie"]]
-    adjust = cell["adjust"] or usual_adjust(dataset.at(grain))
+    adjust = cell["adjust"] or dataset.adjust[grain]
     smoothing = check_smoothing(duration, adjust, cell["step"])
     return Sample(draw(pool, cell["n"], smoothing, rng, paper=cell["scheme"] == "paper"))
 
@@ -124,21 +119,13 @@ def _explain_length(dataset: Dataset, duration: float | None) -> None:
             f"{shortest.movie}; {late:,} of {len(times):,} presses come later. "
             "Change this with --set duration=SECONDS."
         )
-    elif duration > shortest.duration * (1 if shortest.stated else 1.25):
-        log.warning(
-            f"{shortest.movie} seems to end at {shortest.duration:g} s. The silence from there to "
-            f"{duration:g} s will count as agreement."
-        )
+    else:
+        warn_if_overlong(shortest, duration)
 
 
 @lru_cache(maxsize=16)
-def _explain_grain(
-    dataset: Dataset, grain: str, smallest: int, scheme: str, adjust: float | None
-) -> None:
-    if adjust is None:
-        explain_adjust(grain, usual_adjust(dataset.at(grain)))
-    if scheme == "distinct":
-        log.info(
-            f"Grain {grain}: {smallest} viewers allow groups of up to {smallest - 1}, and "
-            f"peak-to-peak distance between groups of up to {smallest // 2}."
-        )
+def _explain_sizes(dataset: Dataset, grain: str, smallest: int) -> None:
+    log.info(
+        f"Grain {grain}: {smallest} viewers allow groups of up to {smallest - 1}, and peak-to-peak "
+        f"distance between groups of up to {smallest // 2}."
+    )
