@@ -49,7 +49,7 @@ class Recording:
 
 
 def recordings(table: pd.DataFrame) -> list[Recording]:
-    """Split the reader's table by movie and grain, in an order that does not depend on the rows'."""
+    """Split the reader's table by movie and grain, in an order of its own."""
     ends = table.groupby("movie", observed=True)[["time", "duration"]].max()
     parts = table.groupby(["movie", "grain"], observed=True)
     found = [
