@@ -17,7 +17,7 @@ SHRINKAGE = {
     "surprise_index": 0.75,
     "detection_accuracy": 0.75,
     "predictive_value": 0.8,
-    "peak_to_peak": 0.25,
+    "peak_to_peak": 0.65,
 }
 
 

@@ -11,12 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d, zoom
+from scipy.special import stdtrit
 
-from raterlab.algorithms.segmentation.compare import correlation
-from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses
+from raterlab.algorithms.jit import kernel
+from raterlab.algorithms.segmentation.boundaries import LEVEL
+from raterlab.algorithms.segmentation.compare import correlation, p_value
+from raterlab.algorithms.segmentation.person_measures import Panel, bin_scores, defined_means
+from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses, random_bins, to_bins
 from raterlab.algorithms.segmentation.simulate import Movie, Viewers, simulate_movie, watch
 
 SMOOTHING = 1.0
+TWINS = 99
 JITTERS = np.geomspace(0.1, 6.4, 7)
 HIT_RATES = np.linspace(0, 1, 5)
 
@@ -59,27 +64,51 @@ def stability(first: Presses, second: Presses, duration: float) -> float:
     return correlation(*gaussian_filter1d(np.array(counts, float), SMOOTHING))
 
 
-def fit_populations(
-    presses: Presses, duration: float, draws: int, rng: Generator
-) -> list[Population]:
-    """The population that fits a pilot best, then `draws` more that could also have given it."""
+def beats_chance(presses: Presses, duration: float, rng: Generator) -> bool:
+    """Whether the mean agreement index is above that of all but 5% of groups of random twins."""
+    bins, size = to_bins(presses), math.ceil(duration)
+    value = _mean_agreements(bins, len(bins.counts), size)[0]
+    chance = np.empty(0)
+    for draws in (10, TWINS - 10):
+        twins = random_bins(bins, np.tile(bins.everyone, draws), duration, rng)
+        chance = np.append(chance, _mean_agreements(twins, len(bins.counts), size))
+        # Most large groups are so far above chance that more twins could not change the verdict.
+        if value > chance.mean() + 10 * chance.std() > chance.mean():
+            return True
+    return p_value(value, chance) <= LEVEL
+
+
+@kernel
+def _mean_agreements(bins: Presses, people: int, size: int) -> np.ndarray:
+    """The mean agreement index of each run of `people` rows."""
+    means = np.empty((len(bins.starts) - 1) // people)
+    for i in range(len(means)):
+        rows = np.arange(i * people, (i + 1) * people)
+        panel = Panel(rows, rows.reshape(1, people), np.bool_(True))
+        means[i] = defined_means(bin_scores(bins, bins, panel, size, np.bool_(True)))[0]
+    return means
+
+
+def fit_pilot(presses: Presses, duration: float, rng: Generator) -> dict[str, Population]:
+    """The population that is `fitted` to a pilot, and the `weak` and `strong` 95% limits of it."""
     counts, people = presses.counts, len(presses.counts)
+    # Presses at boundaries vary less than Poisson counts; about half their mean is not personal.
     excess = max(counts.var(ddof=1) - counts.mean() / 2, 0) / counts.mean() ** 2
-    base = Population(duration, counts.mean(), 0.0, 1.0, min(math.sqrt(math.log1p(excess)), 1.5))
+    spread = min(math.sqrt(math.log1p(excess)), 1.5)
+    base = Population(duration, float(counts.mean()), 0.0, 1.0, spread)
     between, within = _products(presses, duration)
     observed = between.sum(axis=1) / (within.sum(axis=1) * (people - 1))
     # The jackknife, unlike the bootstrap, never sets a person beside a copy of themself.
-    left_out = (between.sum(axis=1) - 2 * between.T) / (
-        (within.sum(axis=1) - within.T) * (people - 2)
+    left_out = (between.sum(axis=1) - 2 * between.T) / (within.sum(axis=1) - within.T)
+    margin = (
+        stdtrit(people - 1, 0.975) * left_out.std(axis=0) * math.sqrt(people - 1) / (people - 2)
     )
-    deviations = (left_out - left_out.mean(axis=0)) * math.sqrt((people - 1) / people)
-    widths = np.sqrt((people - 1) / rng.chisquare(people - 1, (draws, 1)))
-    errors = widths * rng.standard_normal((draws, people)) @ deviations
     hit_rates, jitters, table = _likeness_table(base, rng)
-    fits = []
-    for likeness in [observed, *(observed + errors)]:
-        best = np.argmin(((table - np.sqrt(np.maximum(likeness, 0))) ** 2).sum(axis=1))
-        fits.append(base._replace(hit_rate=float(hit_rates[best]), jitter=float(jitters[best])))
+    fits = {}
+    for name, sign in (("fitted", 0), ("weak", -1), ("strong", 1)):
+        wanted = np.sqrt(np.maximum(observed + sign * margin, 0))
+        best = np.argmin(((table - wanted) ** 2).sum(axis=1))
+        fits[name] = base._replace(hit_rate=float(hit_rates[best]), jitter=float(jitters[best]))
     return fits
 
 

@@ -1,7 +1,7 @@
 """Which resampling scheme tells the truth about a known population?
 
 Pools of 40 simulated viewers are resampled as real data would be. Each scheme's mean and SD are
-set against those of groups of fresh viewers: a ratio of 1 is right. About one CPU-minute.
+set against those of groups of fresh viewers: a ratio of 1 is right. About 25 CPU-seconds.
 """
 
 import numpy as np
@@ -17,8 +17,8 @@ SIZES = (4, 8, 16, 24, 32)
 MEASURES = ["agreement_index", "surprise_index", "peak_to_peak", "peakiness"]
 # Events, share missed, bandwidth factor and viewers: none of them used to fit the correction.
 POPULATIONS = {
-    "coarse": (20, 0.55, 0.1, Viewers(jitter=1.2, false_rate=0.8, careless=0.1)),
-    "fine": (75, 0.4, 0.05, Viewers(jitter=0.6, false_rate=2.5, rate_spread=0.5)),
+    "coarse": (24, 0.55, 0.1, Viewers(jitter=1.0, false_rate=1.0, careless=0.1)),
+    "fine": (85, 0.45, 0.05, Viewers(jitter=0.7, false_rate=3.0, rate_spread=0.5)),
 }
 
 
@@ -61,7 +61,7 @@ def ratios(events, miss, adjust, viewers, rng):
 
 
 def main():
-    rng = np.random.default_rng(2024)
+    rng = np.random.default_rng(7)
     for name, population in POPULATIONS.items():
         rows = pd.DataFrame(
             ratios(*population, rng), columns=["measure", "scheme", "n", "mean", "sd"]

@@ -106,6 +106,8 @@ def cut_to_length(
     duration: float | Mapping[str, float] | None,
     debounce: float = DEBOUNCE,
     offset: float = 0.0,
+    *,
+    option: str = "--duration ",
 ) -> list[Recording]:
     """Cut each movie to its given length or its own, and say what was guessed and dropped."""
     movies = {one.movie: one for one in found}
@@ -118,7 +120,9 @@ def cut_to_length(
     guessed = [one for movie, one in movies.items() if not (one.stated or movie in given)]
     if guessed:
         lengths = listing((f"{one.movie} {one.duration:g} s" for one in guessed), most=6)
-        log.info(f"Taking each movie to end at its last press ({lengths}); see --duration.")
+        log.info(
+            f"Taking each movie to end at its last press ({lengths}), or give {option}SECONDS."
+        )
     cut = [
         one.cut(given.get(one.movie, one.duration), debounce=debounce, offset=offset)
         for one in found
