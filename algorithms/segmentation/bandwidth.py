@@ -14,6 +14,8 @@ from raterlab.algorithms.segmentation.presses import pack
 CELLS = 1000
 LAGS = 1024
 LANES = 32
+RATIOS = LAGS + LANES
+SQUARES = np.arange(float(LAGS)) ** 2
 EPSILON = 2.0**-52
 ANY_ORDER = {"reassoc", "contract"}
 
@@ -40,7 +42,7 @@ def bandwidth(x: np.ndarray) -> float:
     scale = _scale(x, cells, width, sd)
     if not scale > 0:
         return math.nan
-    pairs, work = _pair_counts(cells), np.empty(2 * LAGS)
+    pairs, work = _pair_counts(cells), np.empty(2 * RATIOS)
     s = _functional(pairs, work, n, width, 1.24 * scale * n ** (-1 / 7), np.bool_(False))
     t = _functional(pairs, work, n, width, 1.23 * scale * n ** (-1 / 9), np.bool_(True))
     if not (0 < t < math.inf and 0 < s < math.inf):
@@ -159,21 +161,19 @@ def _functional(
     """The estimated integral of the density's squared second derivative, or its third's."""
     a = (width / g) * (width / g)
     lags = (int(min(math.sqrt(90 / a), CELLS - 1.0)) // LANES + 1) * LANES
-    # exp(-a k^2 / 2) by products: work[k] holds it, and work[LAGS + k] its ratio LANES later.
-    bell, step, turn = 1.0, math.exp(-a / 2), math.exp(-a)
+    # exp(-a k^2 / 2) by products: work[k] holds it, and work[RATIOS + k] its ratio LANES later.
+    bell, step = 1.0, math.exp(-a / 2)
     ratio, ratio_step = math.exp(-a * LANES * LANES / 2), math.exp(-a * LANES)
+    turn, leap = step * step, ratio * ratio
     for k in range(LANES):
-        work[k], work[LAGS + k] = bell, ratio
+        work[k], work[RATIOS + k] = bell, ratio
         bell, step, ratio = bell * step, step * turn, ratio * ratio_step
-    leap = math.exp(-a * LANES * LANES)
-    for k in range(lags - LANES):
-        work[k + LANES] = work[k] * work[LAGS + k]
-        work[LAGS + k + LANES] = work[LAGS + k] * leap
     c3, c2, c1, c0 = (-1.0, 15.0, -45.0, 15.0) if sixth else (0.0, 1.0, -6.0, 3.0)
     total = 0.0
     for k in range(lags):
-        u = a * float(np.int32(k * k))
-        total += pairs[k] * work[k] * (((c3 * u + c2) * u + c1) * u + c0)
+        bell, ratio, u = work[k], work[RATIOS + k], a * SQUARES[k]
+        work[k + LANES], work[RATIOS + k + LANES] = bell * ratio, ratio * leap
+        total += pairs[k] * bell * (((c3 * u + c2) * u + c1) * u + c0)
     power = g * g * g * g * g * (g * g if sixth else 1.0)
     return total / (n * (n - 1.0) * math.sqrt(2 * math.pi) * power)
 

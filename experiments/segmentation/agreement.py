@@ -44,7 +44,7 @@ MOST_GROUPS = 12
 ABOVE_CHANCE = 1.645
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     recording: Recording
     smoothing: Smoothing
 
@@ -53,7 +53,7 @@ class _Part(NamedTuple):
 class Agreement:
     """The tables of `agree`, each worked out when first used. All start with `movie, grain`."""
 
-    _parts: Sequence[_Part]
+    _parts: Sequence[Part]
     _draws: int
     _permutations: int
     _seed: int
@@ -235,7 +235,7 @@ def agree(
     if group is not None:
         _check_groups(found, group)
     adjusts = adjust_by_grain(found, adjust)
-    parts = [_Part(one, check_smoothing(one.duration, adjusts[one.grain], step)) for one in found]
+    parts = [Part(one, check_smoothing(one.duration, adjusts[one.grain], step)) for one in found]
     return Agreement(parts, draws, permutations, seed)
 
 

@@ -1,7 +1,7 @@
 """The study on real presses: groups are drawn from the people who watched each movie."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -12,8 +12,9 @@ from pydantic import Field
 
 from raterlab.algorithms.errors import InputError, unknown
 from raterlab.algorithms.segmentation.conditions import Pool, draw, make_pools
-from raterlab.algorithms.segmentation.density import check_smoothing
+from raterlab.algorithms.segmentation.density import Smoothing, check_smoothing
 from raterlab.algorithms.segmentation.presses import DEBOUNCE
+from raterlab.experiments.segmentation.agreement import Part
 from raterlab.experiments.segmentation.read import read_presses
 from raterlab.experiments.segmentation.recordings import (
     Recording,
@@ -78,23 +79,44 @@ def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
             chosen = [one for one in chosen if getattr(one, name) == wanted]
     _explain_length(dataset, settings.duration)
     for one in chosen:
-        smallest = pools(dataset, one.grain, duration, settings.debounce)[one.movie].smallest
+        filled = cell | {"movie": one.movie, "grain": one.grain, "duration": duration}
+        smallest = _pool(dataset, filled).smallest
         if settings.scheme == "distinct" and 2 * settings.n > smallest:
             _explain_sizes(dataset, one.grain, smallest)
         if settings.scheme == "paper" or settings.n < smallest:
-            yield cell | {"movie": one.movie, "grain": one.grain, "duration": duration}
+            yield filled
 
 
 def simulate(rng: Generator, *, dataset: Dataset, **cell: Any) -> Sample:
-    grain, duration = cell["grain"], cell["duration"]
-    pool = pools(dataset, grain, duration, cell["debounce"])[cell["movie"]]
-    adjust = cell["adjust"] or dataset.adjust[grain]
-    smoothing = check_smoothing(duration, adjust, cell["step"])
+    pool, smoothing = _pool(dataset, cell), _smoothing(dataset, cell)
     return Sample(draw(pool, cell["n"], smoothing, rng, paper=cell["scheme"] == "paper"))
 
 
+def pool_size(dataset: Dataset, cell: Cell) -> int:
+    return _pool(dataset, cell).size
+
+
+def examples(cells: Iterable[Any], dataset: Dataset) -> list[Part]:
+    """The first two recordings in the sweep, with everyone who watched."""
+    by_name = {(cell["movie"], cell["grain"]): cell for cell in cells}
+    return [
+        Part(one.cut(cell["duration"], debounce=cell["debounce"]), _smoothing(dataset, cell))
+        for one in [one for one in dataset.recordings if (one.movie, one.grain) in by_name][:2]
+        for cell in [by_name[one.movie, one.grain]]
+    ]
+
+
+def _pool(dataset: Dataset, cell: Any) -> Pool:
+    return _pools(dataset, cell["grain"], cell["duration"], cell["debounce"])[cell["movie"]]
+
+
+def _smoothing(dataset: Dataset, cell: Any) -> Smoothing:
+    adjust = cell["adjust"] or dataset.adjust[cell["grain"]]
+    return check_smoothing(cell["duration"], adjust, cell["step"])
+
+
 @lru_cache(maxsize=16)
-def pools(dataset: Dataset, grain: str, duration: float, debounce: float) -> dict[str, Pool]:
+def _pools(dataset: Dataset, grain: str, duration: float, debounce: float) -> dict[str, Pool]:
     movies = [one.cut(duration, debounce=debounce) for one in dataset.at(grain)]
     names = np.unique(np.concatenate([one.participants for one in movies]))
     viewers = [np.searchsorted(names, one.participants) for one in movies]

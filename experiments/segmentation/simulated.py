@@ -1,18 +1,21 @@
 """The study on simulated viewers, whose movies have known boundaries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from pydantic import Field
 
 from raterlab.algorithms.errors import InputError
 from raterlab.algorithms.segmentation.conditions import Pool, draw, make_pools
 from raterlab.algorithms.segmentation.density import check_smoothing
+from raterlab.algorithms.segmentation.presses import pack
 from raterlab.algorithms.segmentation.simulate import Movie, Viewers, simulate_movie, watch
-from raterlab.experiments.segmentation.recordings import ADJUST
+from raterlab.experiments.segmentation.agreement import Part
+from raterlab.experiments.segmentation.recordings import ADJUST, Recording
 from raterlab.experiments.segmentation.sample import Duration, Sample, SharedSettings
 from raterlab.harness.study import Cell
 
@@ -68,6 +71,20 @@ def simulate(rng: Generator, *, dataset: None = None, **cell: Any) -> Sample:
     smoothing = check_smoothing(settings.duration, adjust, settings.step)
     drawn = draw(pool, settings.n, smoothing, rng, paper=settings.scheme == "paper")
     return Sample(drawn, movies[0].boundaries)
+
+
+def examples(cells: Iterable[Cell]) -> tuple[list[Part], pd.DataFrame]:
+    """A large group at each grain in the sweep, and the true boundaries of its movie."""
+    largest = {cell["grain"]: cell for cell in sorted(cells, key=lambda cell: cell["n"] or 0)}
+    parts, truth = [], []
+    for grain, cell in sorted(largest.items()):
+        sample = simulate(np.random.default_rng(0), dataset=None, **cell)
+        presses = pack(sample.group)
+        names = (presses.everyone + 1).astype(str)
+        one = Recording(f"Movie {cell['movie']}", str(grain), names, presses, sample.duration, True)
+        parts.append(Part(one, sample.drawn.smoothing))
+        truth.append(pd.DataFrame({"movie": one.movie, "grain": grain, "time": sample.truth}))
+    return parts, pd.concat(truth, ignore_index=True)
 
 
 @lru_cache(maxsize=8)

@@ -1,14 +1,16 @@
 """Event segmentation: how many viewers it takes for their agreement to mean something."""
 
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from raterlab.experiments.segmentation import resampled, simulated
 from raterlab.experiments.segmentation.effects import effect_tables
 from raterlab.experiments.segmentation.findings import findings
+from raterlab.experiments.segmentation.pictures import example_tables, pictures
 from raterlab.experiments.segmentation.sample import (
     ACCURACY,
     CONDITIONS,
@@ -23,14 +25,15 @@ from raterlab.harness.tables import Tables
 PRESETS = Path(__file__).parent / "presets"
 
 
-def _extras(tables: Tables, dataset: resampled.Dataset | None) -> dict[str, pd.DataFrame]:
-    def pool_size(cell: Any) -> int:
-        if dataset is None:
-            return cell["pool"]
-        pools = resampled.pools(dataset, cell["grain"], cell["duration"], cell["debounce"])
-        return pools[cell["movie"]].size
+def _real_extras(tables: Tables, dataset: resampled.Dataset) -> dict[str, pd.DataFrame]:
+    shown = resampled.examples(tables.manifest.cells.values(), dataset)
+    return effect_tables(tables, partial(resampled.pool_size, dataset)) | example_tables(shown)
 
-    return effect_tables(tables, pool_size)
+
+def _simulated_extras(tables: Tables, dataset: None) -> dict[str, pd.DataFrame]:
+    shown, truth = simulated.examples(tables.manifest.cells.values())
+    example = example_tables(shown) | {"example_truth": truth}
+    return effect_tables(tables, itemgetter("pool")) | example
 
 
 _RESAMPLED = Study(
@@ -46,8 +49,9 @@ _RESAMPLED = Study(
     curves=CURVES,
     presets=PRESETS / "with_data",
     pooled=("movie",),
-    extras=_extras,
+    extras=_real_extras,
     findings=findings,
+    pictures=pictures,
 )
 
 STUDY = replace(
@@ -62,4 +66,5 @@ STUDY = replace(
     metrics=MEASURES | ACCURACY,
     curves=[*CURVES, Curve("boundary_f1", "n", targets=(0.8,))],
     presets=PRESETS,
+    extras=_simulated_extras,
 )

@@ -15,6 +15,7 @@ _HOMES = {
     "SweepStoppedError": "harness.errors",
     "Tables": "harness.tables",
     "Undefined": "harness.study",
+    "agree": "experiments.segmentation.agreement",
     "check": "experiments.checks",
     "compare": "experiments.checks",
     "list_studies": "experiments.catalogue",

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import catalogue, check, pairwise, plan, run, stored
+from raterlab.cli import catalogue, check, pairwise, plan, run, segmentation, stored
 from raterlab.harness.errors import SweepStoppedError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(stored.status)
 app.command()(stored.replay)
 app.command()(check.check)
 app.command()(check.compare)
+app.command()(segmentation.agree)
 app.command()(plan.plan)
 app.command()(pairwise.rank)
 app.command()(pairwise.pairs)
