@@ -96,15 +96,18 @@ def density(x: np.ndarray, h: float, pad: int, smoothing: Smoothing) -> np.ndarr
 @kernel
 def _share(x: np.ndarray, low: float, spacing: float, points: int, margin: int) -> np.ndarray:
     """Split each press between its two grid points. The grid has an empty margin at each end."""
-    weights = np.zeros(points + 2 * margin)
-    inverse = 1 / spacing
-    for time in x:
-        position = (time - low) * inverse + margin
-        if margin - 1 <= position < margin + points:
+    # A count and a sum of offsets per point, side by side, make each press one update.
+    sums, inverse = np.zeros((points + 1, 2)), 1 / spacing
+    for i in range(len(x)):
+        position = (x[i] - low) * inverse + 1
+        if 0 <= position < points + 1:
             left = np.uint32(position)
-            weights[left] += 1 - (position - left)
-            weights[left + np.uint32(1)] += position - left
-    weights[margin - 1] = weights[margin + points] = 0.0
+            sums[left, 0] += 1.0
+            sums[left, 1] += position - left
+    weights = np.zeros(points + 2 * margin)
+    grid = weights[margin:]
+    for i in range(points):
+        grid[i] = sums[i + 1, 0] - sums[i + 1, 1] + sums[i, 1]
     return weights
 
 

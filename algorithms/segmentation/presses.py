@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -47,20 +47,22 @@ def check_duration(duration: float) -> float:
 
 def pack(group: Group, duration: float = math.inf) -> Presses:
     """Check one array of times per person, sort each, and keep the presses before `duration`."""
+    shape = "A group is one array of press times per person, such as [[1, 9], [2]]"
     try:
-        people = [np.asarray(times, dtype=np.float64) for times in group]
+        people: list[Any] = list(group)
+        times = np.concatenate(people, dtype=np.float64, casting="unsafe")
     except (TypeError, ValueError) as error:
-        raise InputError(f"A group is one array of press times per person: {error}.") from None
-    if not people or any(times.ndim != 1 for times in people):
-        raise InputError("A group is one array of press times per person, such as [[1, 9], [2]].")
-    times = np.concatenate(people)
-    if times.size and not (times.min() >= 0 and times.max() < math.inf):
-        bad = times[~np.isfinite(times) | (times < 0)][0]
-        raise InputError(f"Press times must be finite seconds from 0 up; got {bad:g}.")
-    starts = np.cumsum([0, *map(len, people)])
-    if not _in_order(times, starts):
-        times = np.concatenate([np.sort(person) for person in people])
-    return trim(Presses(times, starts), float(duration), 0.0)
+        raise InputError(f"{shape}: {error}.") from None
+    if times.ndim != 1:
+        raise InputError(f"{shape}.")
+    starts = np.array([0, *accumulate(map(len, people))])
+    if not _tidy(times, starts, float(duration)):
+        if len(bad := times[~np.isfinite(times) | (times < 0)]):
+            raise InputError(f"Press times must be finite seconds from 0 up; got {bad[0]:g}.")
+        for start, end in pairwise(starts.tolist()):
+            times[start:end].sort()
+        return trim(Presses(times, starts), float(duration), 0.0)
+    return Presses(times, starts)
 
 
 def debounce(times: ArrayLike, *, gap: float = DEBOUNCE) -> np.ndarray:
@@ -69,12 +71,15 @@ def debounce(times: ArrayLike, *, gap: float = DEBOUNCE) -> np.ndarray:
 
 
 @kernel
-def _in_order(times: np.ndarray, starts: np.ndarray) -> bool:
+def _tidy(times: np.ndarray, starts: np.ndarray, duration: float) -> bool:
+    """Whether each person's times are already in order and within the movie."""
+    good = 0
     for person in range(len(starts) - 1):
-        for i in range(starts[person] + 1, starts[person + 1]):
-            if times[i] < times[i - 1]:
-                return False
-    return True
+        own = times[starts[person] : starts[person + 1]]
+        for i in range(len(own) - 1):
+            good += int(own[i] <= own[i + 1])
+        good += int(len(own) > 0 and own[0] >= 0 and own[-1] < duration)
+    return good == len(times)
 
 
 @kernel
