@@ -1,16 +1,24 @@
 """A whole group's measures, and each person's, beside what random presses would give."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from raterlab.algorithms.jit import kernel
 from raterlab.algorithms.segmentation import conditions
+from raterlab.algorithms.segmentation.boundaries import LEVEL
 from raterlab.algorithms.segmentation.compare import p_value
 from raterlab.algorithms.segmentation.density import Smoothing
 from raterlab.algorithms.segmentation.group_measures import Smoothed
-from raterlab.algorithms.segmentation.person_measures import against_rest, bin_scores
+from raterlab.algorithms.segmentation.person_measures import (
+    Panel,
+    against_rest,
+    bin_scores,
+    defined_means,
+)
 from raterlab.algorithms.segmentation.presses import (
     Presses,
     random_bins,
@@ -21,6 +29,7 @@ from raterlab.algorithms.segmentation.presses import (
 
 # A surprise index costs a density per person, so in a larger group only this many twins are judged.
 MOST_TWINS_JUDGED = 64
+PRESSES_AT_ONCE = 100_000
 
 
 class BesideChance(NamedTuple):
@@ -53,7 +62,54 @@ def group_beside_chance(
     return {
         name: _beside(value, _defined([one[name] for one in chance]), name == "peak_to_peak")
         for name, value in real.items()
-    }
+    } | {"agreement_index": agreement_beside_chance(presses, smoothing.duration, draws, rng)}
+
+
+def agreement_beside_chance(
+    presses: Presses, duration: float, draws: int, rng: Generator
+) -> BesideChance:
+    """The mean agreement index, beside that of random presses against the real rest.
+
+    A wholly random group is no yardstick for this index: its votes span so narrow a range that it
+    scores near 0.5 when large, above many real groups. So each group, real or random, is measured
+    by its gain on its own chance level.
+    """
+    bins = to_bins(presses)
+    value, level = _mean_agreements(bins, len(bins.counts), math.ceil(duration))[:, 0]
+    return _beside(value, _defined(level + _chance_gains(bins, duration, draws, rng)), False)
+
+
+def beats_chance(presses: Presses, duration: float, rng: Generator) -> bool:
+    """Whether `agreement_beside_chance` gives p <= 0.05, with a short cut for clear cases."""
+    bins = to_bins(presses)
+    value, level = _mean_agreements(bins, len(bins.counts), math.ceil(duration))[:, 0]
+    gains = _chance_gains(bins, duration, 10, rng)
+    if value - level > 10 * gains.std() > 0:
+        return True
+    return p_value(value - level, np.append(gains, _chance_gains(bins, duration, 89, rng))) <= LEVEL
+
+
+def _chance_gains(bins: Presses, duration: float, draws: int, rng: Generator) -> np.ndarray:
+    batch, gains = max(1, PRESSES_AT_ONCE // max(1, len(bins.values))), []
+    for done in range(0, draws, batch):
+        twins = random_bins(bins, np.tile(bins.everyone, min(batch, draws - done)), duration, rng)
+        index, level = _mean_agreements(twins, len(bins.counts), math.ceil(duration))
+        gains.append(index - level)
+    return np.concatenate(gains)
+
+
+@kernel
+def _mean_agreements(bins: Presses, people: int, size: int) -> np.ndarray:
+    """The mean agreement index of each run of `people` rows, and under it its chance level."""
+    means = np.empty((2, (len(bins.starts) - 1) // people))
+    rows = np.empty((1, people), np.int64)
+    for i in range(means.shape[1]):
+        for j in range(people):
+            rows[0, j] = i * people + j
+        panel = Panel(rows[0], rows, np.bool_(True))
+        scores = defined_means(bin_scores(bins, bins, panel, size, np.bool_(True)))
+        means[0, i], means[1, i] = scores[0], scores[4]
+    return means
 
 
 def people_beside_chance(
@@ -61,20 +117,18 @@ def people_beside_chance(
 ) -> dict[str, np.ndarray]:
     """Each person's binned scores, with their agreement index beside their own twins'."""
     bins, panel, size = to_bins(presses), against_rest(presses.everyone), math.ceil(duration)
-    index, hits, false_alarms, precision = bin_scores(bins, bins, panel, size, True)
-    total, squares, as_good = np.zeros((3, len(index)))
+    index, hits, false_alarms, precision, level = bin_scores(bins, bins, panel, size, True)
+    squares, as_good = np.zeros((2, len(index)))
     for _ in range(draws):
         twins = random_bins(bins, panel.people, duration, rng)
         chance = bin_scores(twins, bins, panel, size, True)[0]
-        total += chance
-        squares += chance**2
+        squares += (chance - level) ** 2
         as_good += chance >= index - 1e-12
-    mean = total / draws
-    sd = np.sqrt(np.maximum(squares / draws - mean**2, 0))
+    sd = np.sqrt(squares / draws)
     return {
         "agreement_index": index,
-        "chance": mean,
-        "z": (index - mean) / np.where(sd > 0, sd, np.nan),
+        "chance": level,
+        "z": (index - level) / np.where(sd > 0, sd, np.nan),
         "p": np.where(np.isnan(index), np.nan, (as_good + 1) / (draws + 1)),
         "hit_rate": hits,
         "false_alarm_rate": false_alarms,
@@ -82,7 +136,7 @@ def people_beside_chance(
     }
 
 
-def _defined(values: list[float] | list[float | str]) -> np.ndarray:
+def _defined(values: Iterable[float | str]) -> np.ndarray:
     return np.array([x for x in values if not (isinstance(x, str) or math.isnan(x))])
 
 

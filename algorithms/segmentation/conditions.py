@@ -219,7 +219,7 @@ def _surprise(bits: np.ndarray) -> Measures:
 
 
 def _binned(means: list[float]) -> Measures:
-    accuracy, value = detection_scores(*means[1:])
+    accuracy, value = detection_scores(*means[1:4])
     return {
         "agreement_index": _or(means[0], "fewer than two people pressed"),
         "detection_accuracy": _or(accuracy, "a rate is 0 or 1"),

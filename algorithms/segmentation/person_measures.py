@@ -65,7 +65,7 @@ def detection(group: Group, *, duration: float, against: Group | None = None) ->
 
     There are as many such bins as that group's members marked on average. Tied bins share credit.
     """
-    return Detection(*_binned(group, against, duration)[1:])
+    return Detection(*_binned(group, against, duration)[1:4])
 
 
 def surprise_index(
@@ -142,9 +142,12 @@ def mean_counts(judges: Presses, panel: Panel) -> np.ndarray:
 def bin_scores(
     judged: Presses, judges: Presses, panel: Panel, bins: int, share_ties: bool
 ) -> np.ndarray:
-    """Rows of agreement index, hit rate, false-alarm rate and precision; a column per slot."""
+    """A column per slot: agreement index, hit rate, false-alarm rate, precision, and chance.
+
+    The last is the mean agreement index of as many random presses against the same group.
+    """
     people, groups, leave_out = panel
-    scores = np.empty((4, len(people)))
+    scores = np.empty((5, len(people)))
     votes, levels = np.empty(bins, np.uint32), np.empty(groups.shape[1] + 1, np.int64)
     marks = 0
     for slot, person in enumerate(people):
@@ -159,7 +162,7 @@ def bin_scores(
         own = judged.values[judged.starts[person] : judged.starts[person + 1]]
         count = (marks - len(absent)) // (groups.shape[1] - int(leave_out))
         hits = _hits(own, votes, levels, count, share_ties)
-        scores[0, slot] = _agreement(own, votes, levels)
+        scores[0, slot], scores[4, slot] = _agreement(own, votes, levels, marks - len(absent))
         scores[1, slot] = hits / count if count else math.nan
         scores[2, slot] = (len(own) - hits) / (bins - count) if count < bins else math.nan
         scores[3, slot] = hits / len(own) if len(own) else math.nan
@@ -189,7 +192,9 @@ def _tally(judges: Presses, members: np.ndarray, votes: np.ndarray, levels: np.n
 
 
 @kernel
-def _agreement(own: np.ndarray, votes: np.ndarray, levels: np.ndarray) -> float:
+def _agreement(
+    own: np.ndarray, votes: np.ndarray, levels: np.ndarray, marks: int
+) -> tuple[float, float]:
     """The scaled correlation, which reduces to where a sum of votes lies in its possible range."""
     total = least = most = 0
     for b in own:
@@ -200,7 +205,8 @@ def _agreement(own: np.ndarray, votes: np.ndarray, levels: np.ndarray) -> float:
         low, high = min(from_below, levels[level]), min(from_above, levels[top])
         least, most = least + low * level, most + high * top
         from_below, from_above = from_below - low, from_above - high
-    return (total - least) / (most - least) if most > least else math.nan
+    span = most - least if most > least else math.nan
+    return (total - least) / span, (len(own) * marks / len(votes) - least) / span
 
 
 @kernel

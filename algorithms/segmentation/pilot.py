@@ -13,15 +13,11 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d, zoom
 from scipy.special import stdtrit
 
-from raterlab.algorithms.jit import kernel
-from raterlab.algorithms.segmentation.boundaries import LEVEL
-from raterlab.algorithms.segmentation.compare import correlation, p_value
-from raterlab.algorithms.segmentation.person_measures import Panel, bin_scores, defined_means
-from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses, random_bins, to_bins
+from raterlab.algorithms.segmentation.compare import correlation
+from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses
 from raterlab.algorithms.segmentation.simulate import Movie, Viewers, simulate_movie, watch
 
 SMOOTHING = 1.0
-TWINS = 99
 JITTERS = np.geomspace(0.1, 6.4, 7)
 HIT_RATES = np.linspace(0, 1, 5)
 
@@ -62,31 +58,6 @@ def stability(first: Presses, second: Presses, duration: float) -> float:
         for one in (first, second)
     ]
     return correlation(*gaussian_filter1d(np.array(counts, float), SMOOTHING))
-
-
-def beats_chance(presses: Presses, duration: float, rng: Generator) -> bool:
-    """Whether the mean agreement index is above that of all but 5% of groups of random twins."""
-    bins, size = to_bins(presses), math.ceil(duration)
-    value = _mean_agreements(bins, len(bins.counts), size)[0]
-    chance = np.empty(0)
-    for draws in (10, TWINS - 10):
-        twins = random_bins(bins, np.tile(bins.everyone, draws), duration, rng)
-        chance = np.append(chance, _mean_agreements(twins, len(bins.counts), size))
-        # Most large groups are so far above chance that more twins could not change the verdict.
-        if value > chance.mean() + 10 * chance.std() > chance.mean():
-            return True
-    return p_value(value, chance) <= LEVEL
-
-
-@kernel
-def _mean_agreements(bins: Presses, people: int, size: int) -> np.ndarray:
-    """The mean agreement index of each run of `people` rows."""
-    means = np.empty((len(bins.starts) - 1) // people)
-    for i in range(len(means)):
-        rows = np.arange(i * people, (i + 1) * people)
-        panel = Panel(rows, rows.reshape(1, people), np.bool_(True))
-        means[i] = defined_means(bin_scores(bins, bins, panel, size, np.bool_(True)))[0]
-    return means
 
 
 def fit_pilot(presses: Presses, duration: float, rng: Generator) -> dict[str, Population]:

@@ -18,7 +18,8 @@ import pandas as pd
 
 import raterlab
 from raterlab.algorithms.segmentation import Viewers, simulate_movie, simulate_presses
-from raterlab.algorithms.segmentation.pilot import beats_chance, stability
+from raterlab.algorithms.segmentation.chance import beats_chance
+from raterlab.algorithms.segmentation.pilot import stability
 from raterlab.algorithms.segmentation.presses import pack, take
 
 DURATION, PILOT, TARGET, CROWD, GROUPS = 300.0, 10, 0.8, 5000, 1000

@@ -84,7 +84,7 @@ def test_the_papers_own_grid_and_ties(cases):
         assert smoothed.peak_to_peak(pack(second, row.duration)) == close(row.p2p_old_floor)
         bits = surprises(presses, presses, panel, mean_counts(presses, panel), old)
         assert bits == close(np.array(row.surprise_old_floor_each.split(), float))
-        rates = bin_scores(bins, bins, panel, row.duration, False)[1:].mean(axis=1)
+        rates = bin_scores(bins, bins, panel, row.duration, False)[1:4].mean(axis=1)
         assert rates == close([row.hit_rate, row.false_alarm_rate, row.ppv])
 
 

@@ -6,12 +6,13 @@ import pytest
 from raterlab.algorithms.segmentation import (
     Movie,
     Viewers,
+    agreement_index,
     compare_groups,
     peak_significance,
     simulate_presses,
 )
 from raterlab.algorithms.segmentation.boundaries import f1_score
-from raterlab.algorithms.segmentation.chance import group_beside_chance
+from raterlab.algorithms.segmentation.chance import agreement_beside_chance, group_beside_chance
 from raterlab.algorithms.segmentation.density import Smoothing
 from raterlab.algorithms.segmentation.presses import pack
 from tests.algorithms.segmentation.groups import compiled_only
@@ -43,6 +44,18 @@ def test_random_groups_beat_chance_one_time_in_twenty():
     groups = [pack(rng.uniform(0, 200, (5, 15))) for _ in range(150)]
     p = [[row.p for row in group_beside_chance(g, smoothing, 19, rng).values()] for g in groups]
     assert np.mean(np.array(p) <= 0.05, axis=0).max() < 0.11
+
+
+@compiled_only
+def test_a_large_group_with_few_strong_boundaries_beats_chance():
+    rng = np.random.default_rng(0)
+    group = simulate_presses(MOVIE, 200, rng, viewers=Viewers(false_rate=4))
+    found = agreement_beside_chance(pack(group), 200, 99, rng)
+    random_group = [rng.uniform(0, 200, len(own)) for own in group]
+    assert found.value < agreement_index(random_group, duration=200).mean()
+    assert found.p == 0.01
+    twins = agreement_index(random_group, against=group, duration=200)
+    assert found.chance == pytest.approx(twins.mean(), abs=0.015)
 
 
 @compiled_only

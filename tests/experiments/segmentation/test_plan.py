@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import raterlab
-from raterlab.algorithms.segmentation.pilot import Population, beats_chance, fit_pilot, stability
+from raterlab.algorithms.segmentation.chance import beats_chance
+from raterlab.algorithms.segmentation.pilot import Population, fit_pilot, stability
 from raterlab.algorithms.segmentation.simulate import watch
 from tests.experiments.segmentation.tables import press_table
 

@@ -85,7 +85,7 @@ def test_presses_unrelated_to_the_movie_never_stand_out(run):
     [
         (2, {}, "at least 3 participants"),
         (5, {"movie": "tee"}, "Did you mean 'tea'"),
-        (5, {"n": 30}, "at most 4"),
+        (5, {"n": 30}, "nothing to run"),
         (5, {"n": 1}, "n"),
         (5, {"step": 1e-9}, "step"),
     ],
