@@ -117,7 +117,7 @@ def _search(
     """Scout doubling sizes with a few replicates, then look closely near each crossing."""
     doubling = sorted({min(2**k, most) for k in range(1, most.bit_length() + 1)})
     wanted = {(population, goal): doubling for population in populations for goal in targets}
-    rough = _sweep(question, wanted, SCOUTS)
+    rough = _sweep(question, "scout", wanted, SCOUTS)
     for (population, goal), curve in rough.items():
         # At 250 replicates, a share near 1 is reached later than two dozen can show.
         spread = np.maximum(curve["se"], (targets[goal] - 0.8) / 4 if goal == "power" else 0)
@@ -130,12 +130,15 @@ def _search(
             )
         else:
             wanted[population, goal] = [2]
-    close = _sweep(question, wanted, REPLICATES)
+    close = _sweep(question, "refine", wanted, REPLICATES)
     return {key: close[key].combine_first(curve) for key, curve in rough.items()}
 
 
 def _sweep(
-    question: Question, wanted: Mapping[tuple[Population, str], list[int]], replicates: int
+    question: Question,
+    stage: str,
+    wanted: Mapping[tuple[Population, str], list[int]],
+    replicates: int,
 ) -> Curves:
     cells = [
         population._asdict() | {"goal": goal, "n": n}
@@ -143,7 +146,7 @@ def _sweep(
         for n in sizes
     ]
     study = Study(
-        name="plan-segmentation",
+        name=f"segmentation-{stage}",
         simulate=_simulate,
         methods={"measure": _measure},
         score=_score,
