@@ -33,9 +33,7 @@ def compare(found, targets):
     columns = ["dataset", "grain", "measure", "finding", "published", "value", "low", "high"]
     print(both[columns].to_string(index=False))
     gaps = (both["value"] - both["published"]).abs()[both["finding"] != "elbow"]
-    print(
-        f"Minimum sizes: {(gaps == 0).sum()} of {len(gaps)} exact, {(gaps <= 2).sum()} within a step"
-    )
+    print(f"Of {len(gaps)} minima, {(gaps == 0).sum()} exact, {(gaps <= 2).sum()} within a step")
 
 
 def main(folder, *options):
