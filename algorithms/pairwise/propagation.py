@@ -26,6 +26,10 @@ BLOCK = 256
 # only on tiny files, whose own evidence could send it to zero or to infinity.
 USUAL_SD = 1.0
 USUAL_ITEMS = 2.0
+# With a vote or two an item, all widths beyond a clear one fit alike, and the approximation's own
+# small error would carry the width off. A drag holds it, and fades as votes pin the scores down.
+CLEAR_SD = 2.7
+DRAG = 0.18
 # Votes that never disagree would widen the prior without end.
 WIDEST_SD = 20.0
 # Nearly unanimous votes can defeat Anderson mixing. Plain sweeps follow, slowed if they swing.
@@ -89,22 +93,27 @@ def _update(
     n = mean.size
     state, move = np.empty(2 * n + 1), np.empty(2 * n + 1)
     squares, pinned, error = USUAL_ITEMS * USUAL_SD**2, USUAL_ITEMS, 0.0
+    loose = 0.0
     for i in range(n):
         total = items[i, EVIDENCE] + precision
         limit = 1 + 1 / math.sqrt(total)
         state[i], move[i] = mean[i], max(-limit, min(limit, step[i]))
         squares += (mean[i] + move[i]) ** 2
-        pinned += items[i, EVIDENCE] / total * (1 - 1 / n)
+        share = items[i, EVIDENCE] / total
+        pinned += share * (1 - 1 / n)
+        loose += share * (1 - share)
         error += move[i] ** 2 * total / 25
     # MacKay's update: the spread of the means, over the number of them that the votes pin down.
-    learnt = max(pinned / squares, WIDEST_SD**-2) if learn else precision
+    excess = max(0.0, -math.log(precision * CLEAR_SD**2))
+    learnt = max((pinned + DRAG * loose * excess) / squares, WIDEST_SD**-2) if learn else precision
     state[-1] = -math.log(precision) * n**0.5 / 2
     move[-1] = -math.log(learnt / precision) * n**0.5 / 2
     for i in range(n):
         state[n + i] = math.log(evidence[i] + precision) / 2
         move[n + i] = math.log(items[i, EVIDENCE] + learnt) / 2 - state[n + i]
         error += move[n + i] ** 2 / 4
-    return state, move, math.sqrt((error + move[-1] ** 2) / n)
+    # The width creeps, so a small move in it can hide a long way to go.
+    return state, move, math.sqrt((error + (4 * move[-1]) ** 2) / n)
 
 
 @kernel
@@ -145,7 +154,7 @@ def _sweep(
             without[k] = lead[k] - min(count[k], 1.0) * spread * (push[k] - stiff[k] * lead[k])
             # Doubt flattens the link: exactly so for the probit. The logistic's factor is fitted
             # to keep the learnt width unbiased; the usual pi / 8 inflates it on sparse votes.
-            blur = 1.0 if probit else 0.32 + 0.09 / (1 + spread)
+            blur = 1.0 if probit else 0.345 + 0.06 / (1 + spread)
             squeeze[k] = 1 / math.sqrt(1 + blur * spread)
         for k in range(a.size):
             slope[k], bend[k] = pull(without[k] * squeeze[k], probit)

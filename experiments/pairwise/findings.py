@@ -45,7 +45,7 @@ def _where(tables: Tables, row: Row, *, apart_from: list[str]) -> str:
         if name not in [*apart_from, "alpha", "pairs_per_item"]
         and (name in manifest.grid_factors(grid) or row[name] != first[name])
     ]
-    shown = (number(v) if isinstance(v := row[name], float | int) else v for name in names)
+    shown = (v if isinstance(v := row[name], str) else number(v) for name in names)
     listed = ", ".join(f"{name} {value}" for name, value in zip(names, shown, strict=True))
     return f" ({listed})" if listed else ""
 
@@ -67,6 +67,7 @@ def _savings(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:
     """The cheapest option that is no oracle, against the paper's: a regular design and net wins."""
     usable = needed[needed["bracketed"] & (needed["method"] != "oracle_prior")]
     sets = conditions(usable, apart_from=["grid", *OPTIONS])
+    spoken = set()
     for rows in sorted(sets, key=lambda rows: -len(rows)):
         paper = rows[(rows["design"] == "regular") & (rows["method"] == "net_wins")]
         if paper.empty or (rows["method"] == "net_wins").all():
@@ -79,8 +80,9 @@ def _savings(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:
             f"and {best['method']}{_where(tables, best, apart_from=OPTIONS)}. That is "
             f"{_percent(share)} of the {number(base['value'])} that the paper's method takes."
         )
-        spoken = len(rows) == max(map(len, sets)) or len(rows) > 3
-        yield best | share | {"finding": "share_of_votes", "sentence": sentence if spoken else None}
+        said = None if best["target"] in spoken else sentence
+        spoken.add(best["target"])
+        yield best | share | {"finding": "share_of_votes", "sentence": said}
 
 
 def _designs(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:

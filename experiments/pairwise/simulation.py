@@ -69,11 +69,15 @@ class Settings(BaseModel):
 
 @dataclass(frozen=True)
 class Truth:
-    """What only `score` and oracles may see. `test` holds pairs that were not asked."""
+    """What only `score` and oracles may see. `test` holds pairs that were not asked.
+
+    `logistic` says that votes follow the fitted model, so that scores / sigma are true log odds.
+    """
 
     scores: np.ndarray
     score_sd: float
     sigma: float
+    logistic: bool
     test: np.ndarray
     left_wins: np.ndarray
 
@@ -115,7 +119,8 @@ def simulate(rng: np.random.Generator, **cell: Any) -> Comparisons:
     test = designs.unseen_pairs(np.column_stack([winner, loser]), n, TEST_PAIRS, rng)
     if not len(test):  # Few items can meet in every possible pair.
         test = designs.random_design(n, TEST_PAIRS, rng)
-    truth = Truth(scores, settings.score_sd, settings.sigma, test, rater(*test.T))
+    logistic = settings.sigma > 0 and settings.noise == "logistic" and not settings.careless
+    truth = Truth(scores, settings.score_sd, settings.sigma, logistic, test, rater(*test.T))
     return Comparisons(winner, loser, n, truth=truth)
 
 
@@ -143,7 +148,7 @@ def _collect(
 
 
 def score(data: Comparisons, result: Any) -> dict[str, float]:
-    """Errors of scale, and intervals, are scored only for estimates in log odds, under noise."""
+    """Errors of scale, and intervals, are scored only where both sides are in log odds."""
     estimate, truth = as_estimate(result, data.n_items), data.truth
     left, right = truth.test.T
     lead = estimate.scores[left] - estimate.scores[right]
@@ -153,9 +158,10 @@ def score(data: Comparisons, result: Any) -> dict[str, float]:
         "kendall": measures.kendall_tau(estimate.scores, truth.scores),
         "vote_accuracy": measures.accuracy(lead, truth.left_wins),
     }
-    if estimate.log_odds and truth.sigma:
-        log_odds = truth.scores / truth.sigma
+    if estimate.log_odds:
         found["log_loss"] = measures.log_loss(lead, truth.left_wins)
+    if estimate.log_odds and truth.logistic:
+        log_odds = truth.scores / truth.sigma
         found["rmse"] = measures.centred_rmse(estimate.scores, log_odds)
         if estimate.low is not None and estimate.high is not None:
             found["coverage"] = measures.coverage(estimate.low, estimate.high, log_odds)
