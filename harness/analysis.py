@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from raterlab.harness import store, summary
+from raterlab.harness.atomic import write_atomically
 from raterlab.harness.curves import curve_tables
 from raterlab.harness.errors import SweepStoppedError
 from raterlab.harness.findings import general_findings
@@ -106,4 +107,4 @@ def load_tables(folder: Path) -> Tables:
 def save_tables(tables: Tables) -> None:
     """Write the tables as CSV, for reading. Nothing is ever computed from these."""
     for name, table in {**tables.extras, **{name: getattr(tables, name) for name in SAVED}}.items():
-        store.write_atomically(tables.folder / f"{slug(name)}.csv", partial(write_csv, table))
+        write_atomically(tables.folder / f"{slug(name)}.csv", partial(write_csv, table))

@@ -5,7 +5,6 @@ import logging
 import os
 import time
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raterlab.algorithms.errors import InputError
-from raterlab.harness.errors import SweepStoppedError
+from raterlab.harness.atomic import write_atomically
 from raterlab.harness.manifest import FORMAT, Manifest
 from raterlab.harness.rows import SCHEMA
 
@@ -30,23 +29,6 @@ log = logging.getLogger(__name__)
 
 class NewerFormatError(InputError):
     """The folder was written by a later release."""
-
-
-def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
-    """Readers see the old file or the whole new one, whenever the writer dies."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write(draft)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise SweepStoppedError(f"Cannot write {path}: {cause}.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from raterlab.algorithms.errors import InputError
+from raterlab.harness.atomic import write_atomically
 from raterlab.harness.manifest import Manifest
-from raterlab.harness.store import write_atomically
 
 FORMAT = 1
 TITLE = "# raterlab accuracy baseline, format "

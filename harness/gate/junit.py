@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
+from raterlab.harness.atomic import write_atomically
 from raterlab.harness.gate.comparison import ALL_CELLS, Comparison
-from raterlab.harness.store import write_atomically
 
 
 def write_junit(path: Path, comparisons: Iterable[Comparison]) -> None:
