@@ -66,6 +66,8 @@ def next_pairs(
     else:
         rounds.mean = row_values("mean", mean, n_items, -1e9, 1e9)
         rounds.variance = row_values("variance", variance, n_items, 0, 1e18)
+        # Items with like records have like variances. Chance should order them, not rounding.
+        rounds.variance *= rng.uniform(0.99, 1.01, n_items)
     while (left := count - rounds.count) > 0:
         # A batch that fits into one round is one round.
         whole = share == 0 or 2 * count <= n_items
