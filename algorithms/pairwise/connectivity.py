@@ -1,7 +1,5 @@
 """Which items the votes connect, and whether plain maximum likelihood exists."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from raterlab.algorithms.errors import InputError, listing
@@ -12,19 +10,20 @@ from raterlab.algorithms.pairwise.wins import Wins
 class NoMaximumError(InputError):
     """Plain maximum likelihood has no finite solution. `groups` holds the items at fault."""
 
-    def __init__(self, groups: dict[str, np.ndarray], names: Sequence[object] | None = None):
+    def __init__(self, groups: dict[str, np.ndarray]):
+        super().__init__(groups)
         self.groups = groups
-        causes = "; ".join(
-            f"{cause}: {listing(items if names is None else (names[i] for i in items))}"
-            for cause, items in groups.items()
-        )
-        super().__init__(
+
+    def __str__(self) -> str:
+        causes = "; ".join(f"{cause}: {listing(items)}" for cause, items in self.groups.items())
+        return (
             f"Plain maximum likelihood does not exist for these votes ({causes}). "
             "Use a prior, as the default does, or collect more votes."
         )
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return InputError, (str(self),)
+    def naming(self, names: np.ndarray) -> "NoMaximumError":
+        """The same error, with names for the item numbers."""
+        return NoMaximumError({cause: names[items] for cause, items in self.groups.items()})
 
 
 def require_maximum(wins: Wins, n_items: int) -> None:

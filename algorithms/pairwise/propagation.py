@@ -64,7 +64,8 @@ def posterior(
         _sweep(wins, mean, evidence, precision, probit, pace, items, factors, curvature)
         step = solve(wins, curvature, precision, items, 0.1)
         state, move, error = _update(mean, evidence, precision, step, items, learn)
-        converged = error < TOLERANCE * pace
+        # Few items make sweeps cheap, and a small move by luck likely.
+        converged = error < TOLERANCE * (0.03 if n <= 100 and sweep < MIXED_SWEEPS else pace)
         if converged or sweep >= MIXED_SWEEPS:
             state = state + move
             pace = max(pace / 2, 0.05) if move @ before < 0 else min(pace * 1.1, 1.0)

@@ -90,14 +90,21 @@ def as_wins(
     """
     first, second = item_pairs(winner, loser, n_items)
     rows, nothing = first.size, np.empty(0)
-    weights = nothing if weight is None else row_values("weight", weight, rows, 0, MAX_WEIGHT)
+    weights = _unless_ones("weight", weight, rows, MAX_WEIGHT)
+    shares = _unless_ones("outcome", outcome, rows, 1)
     sides = nothing if home is None else row_values("home", home, rows, -1, 1)
     wins = Wins(first, second, weights, sides)
-    if outcome is None and weight is None:
+    if not (weights.size or shares.size):
         return wins
-    shares = np.ones(rows) if outcome is None else row_values("outcome", outcome, rows, 0, 1)
-    wins = _split(wins, shares, float(tie_weight))
+    wins = _split(wins, shares if shares.size else np.ones(rows), float(tie_weight))
     return wins._replace(weight=nothing) if (wins.weight == 1).all() else wins
+
+
+def _unless_ones(name: str, values: ArrayLike | None, rows: int, high: float) -> np.ndarray:
+    """Tables often come with a column of ones, which is not worth copying."""
+    if values is None or (np.shape(values) == (rows,) and (np.asarray(values) == 1).all()):
+        return np.empty(0)
+    return row_values(name, values, rows, 0, high)
 
 
 @kernel

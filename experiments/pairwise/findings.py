@@ -25,13 +25,17 @@ def findings(tables: Tables) -> pd.DataFrame:
     if not own:
         return general
     table = pd.DataFrame(own).reindex(columns=general.columns)
-    spoken = table.groupby("finding")["sentence"].transform(lambda said: said.notna().cumsum())
+    spoken = table["sentence"].notna().groupby(table["finding"].str.split("_for_").str[0]).cumsum()
     table["sentence"] = table["sentence"].where(spoken <= MOST_SENTENCES)
     # Only the general findings compare a user's own method with ours.
     guests = set(tables.summary["method"]) - {*METHODS, "oracle_prior"}
     lead = (general["finding"] == "lead") & (general["metric"] == "r2") & bool(guests)
     general["sentence"] = general["sentence"].where(lead | general["method"].isin(guests))
     return pd.concat([table, general], ignore_index=True)
+
+
+def _name(finding: str, row: Row) -> str:
+    return f"{finding}_for_{row['target']:g}"
 
 
 def _where(tables: Tables, row: Row, *, apart_from: list[str]) -> str:
@@ -82,7 +86,7 @@ def _savings(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:
         )
         said = None if best["target"] in spoken else sentence
         spoken.add(best["target"])
-        yield best | share | {"finding": "share_of_votes", "sentence": said}
+        yield best | share | {"finding": _name("share_of_votes", best), "sentence": said}
 
 
 def _designs(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:
@@ -100,8 +104,8 @@ def _designs(tables: Tables, needed: pd.DataFrame) -> Iterator[Row]:
             f"{_percent(shares[0])} of the votes that random pairs take, and a small world with "
             f"rewiring {small['rewiring']:g} takes {_percent(shares[1])}."
         )
-        yield regular | shares[0] | {"finding": "share_of_random"}
-        yield small | shares[1] | {"finding": "share_of_random", "sentence": sentence}
+        yield regular | shares[0] | {"finding": _name("share_of_random", small)}
+        yield small | shares[1] | {"finding": _name("share_of_random", small), "sentence": sentence}
 
 
 def _laws(tables: Tables) -> Iterator[Row]:
@@ -121,8 +125,12 @@ def _laws(tables: Tables) -> Iterator[Row]:
                 f" and asks for no votes at all at {number(round(law['zero_at'], -2))} items"
             )
         row = law | {"metric": "r2"}
-        yield row | found | {"finding": "votes_per_item", "sentence": f"{sentence}."}
-        yield row | {"finding": "linear_law_zero", "value": law["zero_at"]}
+        yield (
+            row
+            | found
+            | {"finding": _name("constant_votes_per_item", law), "sentence": f"{sentence}."}
+        )
+        yield row | {"finding": _name("linear_law_zero", law), "value": law["zero_at"]}
 
 
 def _noise(tables: Tables) -> Iterator[Row]:

@@ -12,6 +12,7 @@ from raterlab.algorithms.errors import InputError
 from raterlab.algorithms.pairwise import measures
 from raterlab.algorithms.pairwise.wins import as_wins
 from raterlab.experiments.pairwise.methods import METHODS, Comparisons, as_estimate
+from raterlab.experiments.pairwise.read import read_votes
 from raterlab.harness.findings import general_findings, with_interval
 from raterlab.harness.study import Curve, Metric, Study, Undefined
 from raterlab.harness.tables import Tables
@@ -42,8 +43,6 @@ class Votes(NamedTuple):
 
 def load(source: Any, *, columns: Mapping[str, str] | None = None) -> Votes:
     """Counts are spread out into single votes, so that a row can lie on both sides of a split."""
-    from raterlab.experiments.pairwise.read import read_votes
-
     table = read_votes(source, columns=columns)
     weight = table["weight"].to_numpy(float)
     copies = np.ceil(weight)

@@ -36,10 +36,8 @@ def pairs(
         raise InputError(f"The count must be from 1 to {MAX_COUNT:,}; got {count}.")
     if seed < 0:
         raise InputError(f"The seed must be 0 or more; got {seed}.")
-    if isinstance(items, list | tuple | range | np.ndarray | pd.Series | pd.Index):
-        items = pd.DataFrame({"item": items})
     listed = read_items(items)
-    names = pd.Index(listed["item"].to_numpy())
+    names = pd.Index(listed["item"])
     if len(names) < 2:
         raise InputError("Pairs need at least two items.")
     known = {} if votes is None else _knowledge(read_votes(votes, columns=columns), names)
@@ -65,10 +63,15 @@ def pairs(
     return pd.DataFrame({"left": names[chosen[:, 0]], "right": names[chosen[:, 1]]})
 
 
+def _numbers(ids: pd.Index, names: pd.Index) -> np.ndarray:
+    """Places in `names`, or -1. Ids match as text, since a file's 7 is a DataFrame's 7."""
+    return names.astype(str).get_indexer(ids.astype(str))
+
+
 def _knowledge(votes: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
     """Items that have left the list still inform the fit, but are not asked about."""
     voted = votes["left"].cat.categories
-    number = names.get_indexer(voted)
+    number = _numbers(voted, names)
     retired = number < 0
     if retired.all():
         raise InputError(
@@ -95,7 +98,7 @@ def _knowledge(votes: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
 
 def _excluded(table: pd.DataFrame, names: pd.Index) -> np.ndarray:
     ids = table[["left", "right"]].to_numpy().ravel()
-    numbers = names.get_indexer(ids)
+    numbers = _numbers(pd.Index(ids), names)
     if (numbers < 0).any():
         log.warning(
             "Excluded, but not in the list of items: %s.", listing(pd.unique(ids[numbers < 0]))

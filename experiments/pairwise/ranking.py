@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,38 @@ FITTED = ["prior_sd", "home", "home_se", "tie_threshold", "converged", "residual
 SAME_SCORE = 1e-10
 
 
+@dataclass(frozen=True)
+class Choices:
+    """How to fit."""
+
+    method: str
+    prior_sd: float | None
+    ties: Ties
+    home: bool
+    reference: object
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown("method", self.method, METHODS)
+        plain = self.prior_sd is None and self.reference is None and not self.home
+        if self.method not in MODELS and not (plain and self.ties in ("half", "drop")):
+            raise InputError(
+                f"{self.method} takes no prior width, tie model, home advantage or reference item. "
+                f"Those need {' or '.join(MODELS)}."
+            )
+
+
+class Group(NamedTuple):
+    """Votes that are ranked together. `left` and `right` are places in `names`."""
+
+    names: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    outcome: np.ndarray
+    weight: np.ndarray
+    home: np.ndarray
+
+
 def rank(
     votes: Any,
     *,
@@ -42,91 +75,77 @@ def rank(
     fit's prior width, home advantage, tie threshold and convergence. ``prior_sd=math.inf`` asks
     for plain maximum likelihood.
     """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    plain = prior_sd is None and not home and reference is None and ties in ("half", "drop")
-    if method not in MODELS and not plain:
-        raise InputError(
-            f"{method} takes no prior width, tie model, home advantage or reference item. "
-            f"Those need {' or '.join(MODELS)}."
-        )
+    table = read_votes(votes, columns=columns, by=by)
+    return rank_table(table, by, Choices(method, prior_sd, ties, home, reference))
+
+
+def rank_table(table: pd.DataFrame, by: str | None, choices: Choices) -> pd.DataFrame:
+    """`rank`, for votes that have been through `read_votes`."""
     if by in COLUMNS:
         raise InputError(f"The ranking has its own column {by!r}. Rename that of the votes.")
-    table = read_votes(votes, columns=columns, by=by)
-    if home and not table["home"].any():
+    if choices.home and not table["home"].any():
         raise InputError(
             "These votes do not say which side was at home or shown first. A home advantage "
             "needs columns such as home and away, or left and right."
         )
     parts, fits = [], []
-    for label, rows, names, left, right in _groups(table, by):
+    for label, group in _groups(table, by):
         try:
-            found, fit = _estimate(
-                rows, names, left, right, method, prior_sd, ties, home, reference
-            )
+            found, fit = _estimate(group, choices)
         except InputError as error:
-            named = (
-                NoMaximumError(error.groups, names) if isinstance(error, NoMaximumError) else error
-            )
-            raise InputError(f"For {by} {label[by]}: {named}" if by else str(named)) from None
-        parts.append(_ranked({**{k: np.full(len(names), v) for k, v in label.items()}, **found}))
+            cause = error.naming(group.names) if isinstance(error, NoMaximumError) else error
+            raise InputError(f"For {by} {label[by]}: {cause}" if by else str(cause)) from None
+        labels = {name: np.full(len(group.names), value) for name, value in label.items()}
+        parts.append(_ranked({**labels, "item": group.names, **found}))
         fits.append(label | fit)
-    ranking = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    ranking = pd.DataFrame(columns)
     ranking.attrs["fits"] = fits
-    _report(ranking, fits)
+    _report(columns["component"], fits)
     return ranking
 
 
-def _groups(table: pd.DataFrame, by: str | None) -> Iterator[tuple]:
-    """Each group's label, rows, item names and two columns of item numbers."""
-    names = np.asarray(table["left"].cat.categories)
-    left, right = (table[side].cat.codes.to_numpy() for side in ("left", "right"))
-    rows = {name: table[name].to_numpy() for name in ("outcome", "weight", "home")}
+def _groups(table: pd.DataFrame, by: str | None) -> Iterator[tuple[dict[str, Any], Group]]:
+    names = np.asarray(table["left"].array.categories)
+    left, right = (table[side].array.codes for side in ("left", "right"))
+    rest = [table[name].to_numpy() for name in ("outcome", "weight", "home")]
     if by is None:
-        yield {}, rows, names, left, right
+        yield {}, Group(names, left, right, *rest)
         return
-    for label, at in table.groupby(table.columns[-1], observed=True).indices.items():
+    for label, at in table.groupby(by, observed=True).indices.items():
         numbers, present = pd.factorize(np.concatenate([left[at], right[at]]), sort=True)
-        part = {name: values[at] for name, values in rows.items()}
-        yield {by: label}, part, names[present], numbers[: at.size], numbers[at.size :]
+        sides = numbers[: at.size], numbers[at.size :]
+        yield {by: label}, Group(names[present], *sides, *(values[at] for values in rest))
 
 
-def _estimate(
-    rows: dict[str, np.ndarray],
-    names: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
-    method: str,
-    prior_sd: float | None,
-    ties: Ties,
-    home: bool,
-    reference: object,
-) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _estimate(group: Group, choices: Choices) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The columns for one group, and the facts of its fit."""
-    n, outcome, weight = len(names), rows["outcome"], rows["weight"]
-    if ties == "drop":
+    names, left, right, outcome, weight, home = group
+    n, method = len(names), choices.method
+    if choices.ties == "drop":
         weight = weight * (outcome != 0.5)
     fit: pairwise.Fit | pairwise.ShapeFit
     if method in COUNTS:
         scores = COUNTS[method](left, right, n, outcome=outcome, weight=weight)
         first, second = (side[weight > 0].astype(np.uint32) for side in (left, right))
         blank = dict.fromkeys(["se", "low", "high"], np.full(n, np.nan))
-        return {
-            "item": names,
-            "score": scores,
-            **blank,
-            "component": components(first, second, n),
-        }, {}
+        return {"score": scores, **blank, "component": components(first, second, n)}, {}
     if method in MODELS:
         fit = MODELS[method](
-            left, right, n, outcome=outcome, weight=weight, prior_sd=prior_sd, ties=ties,
-            home=rows["home"] if home else None, reference=_number(reference, names),
-        )  # fmt: skip
+            left,
+            right,
+            n,
+            outcome=outcome,
+            weight=weight,
+            prior_sd=choices.prior_sd,
+            ties=choices.ties,
+            home=home if choices.home else None,
+            reference=_number(choices.reference, names),
+        )
     else:
         fit = pairwise.fit_shape(left, right, n, outcome=outcome, weight=weight)
     found = {name: getattr(fit, name) for name in ("se", "low", "high", "component")}
-    facts = {name: getattr(fit, name, None) for name in FITTED}
-    return {"item": names, "score": fit.scores, **found}, facts
+    return {"score": fit.scores, **found}, {name: getattr(fit, name, None) for name in FITTED}
 
 
 def _number(item: object, names: np.ndarray) -> int | None:
@@ -151,14 +170,16 @@ def _ranked(found: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     }
 
 
-def _report(ranking: pd.DataFrame, fits: list[dict[str, Any]]) -> None:
-    if ranking["component"].any():
+def _report(component: np.ndarray, fits: list[dict[str, Any]]) -> None:
+    if component.any():
         log.warning(
             "The votes fall into separate components, with no comparison between them. Scores "
             "and ranks compare only within a component; `raterlab pairs` can join them."
         )
-    for fit in fits[:1] if len(fits) == 1 else []:
+    for fit in fits:
+        where = "".join(f" for {name} {fit[name]}" for name in fit if name not in FITTED)
         if fit.get("home") is not None:
-            log.info("Home advantage: %.3f (standard error %.3f).", fit["home"], fit["home_se"])
+            effect = f"{fit['home']:.3f} (standard error {fit['home_se']:.3f})"
+            log.info("Home advantage%s: %s.", where, effect)
         if fit.get("tie_threshold") is not None:
-            log.info("Tie threshold: %.3f.", fit["tie_threshold"])
+            log.info("Tie threshold%s: %.3f.", where, fit["tie_threshold"])

@@ -38,21 +38,22 @@ def rank(
     plot: options.Plot = None,
 ) -> None:
     """Score and rank items from pairwise votes, with 95% intervals."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from raterlab.cli.output import show
-    from raterlab.experiments.pairwise import ranking
+    from raterlab.experiments.pairwise.read import read_votes
 
     if mle and prior_sd is not None:
         raise InputError("--mle means no prior. Give it or --prior-sd, not both.")
-    table = ranking.rank(
-        votes,
-        columns=options.column_names(columns),
-        by=by,
-        method=method,
-        prior_sd=math.inf if mle else prior_sd,
-        ties=ties,
-        home=home,
-        reference=reference,
-    )
+    # A large file is read while Numba loads, which a tiny fit makes it do.
+    with ThreadPoolExecutor(1) as reader:
+        reading = reader.submit(read_votes, votes, columns=options.column_names(columns), by=by)
+        from raterlab.algorithms.pairwise import net_wins
+        from raterlab.experiments.pairwise.ranking import Choices, rank_table
+
+        choices = Choices(method, math.inf if mle else prior_sd, ties, home, reference)
+        net_wins([0], [1], 2)
+    table = rank_table(reading.result(), by, choices)
     show(table, output)
     if plot:
         from raterlab.dashboards.export import save_chart

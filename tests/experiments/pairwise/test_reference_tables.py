@@ -62,7 +62,9 @@ def test_the_paper_as_archived(reference, sweep):
     for label, *cells in rows:
         design, *noiseless, n = label.split(", ")
         for alpha, cell in zip([1, 2.17, 3], cells, strict=False):
-            found = one(summary, design=design, n_items=int(n), alpha=alpha, sigma=int(not noiseless))
+            found = one(
+                summary, design=design, n_items=int(n), alpha=alpha, sigma=int(not noiseless)
+            )
             assert_mean(found, cell.split(" / ")[1], seeds=10)
 
 

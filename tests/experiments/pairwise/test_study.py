@@ -31,11 +31,12 @@ def finding(tables, name, **where):
 
 def test_the_quick_preset_finds_what_the_paper_missed(quick):
     assert quick.failures.empty
-    assert finding(quick, "share_of_votes", design="adaptive", metric="r2", target=0.95) < 0.4
-    counted = {"method": "net_wins", "target": 0.9}
-    assert finding(quick, "share_of_random", design="regular", **counted) < 0.8
-    fitted = {"method": "bradley_terry", "target": 0.9}
-    assert finding(quick, "share_of_random", design="small_world", **fitted) > 0.97
+    assert finding(quick, "share_of_votes_for_0.95", design="adaptive") < 0.4
+    assert finding(quick, "share_of_random_for_0.9", design="regular", method="net_wins") < 0.8
+    assert (
+        finding(quick, "share_of_random_for_0.9", design="small_world", method="bradley_terry")
+        > 0.97
+    )
     law = quick.extras["laws"].iloc[0]
     assert law["constant_error"] < min(law["linear_error"], 0.05)
     assert len(quick.sentences) >= 4
