@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from raterlab.experiments.segmentation.agreement import Agreement, Part
+from raterlab.experiments.segmentation.findings import SPOKEN, measure_name
 from raterlab.experiments.segmentation.sample import MEASURES
 from raterlab.harness.study import Picture
 from raterlab.harness.tables import Tables
@@ -35,14 +36,13 @@ def pictures(tables: Tables) -> Iterator[Picture]:
     if "effects" not in extras or extras["effects"].columns[0] != "measure":
         return
     effects = extras["effects"]
-    labels = {name: metric.label for name, metric in MEASURES.items()}
     if effects["t_est"].notna().any():
         yield Picture(
             "effect_sizes",
             "When each measure stands out",
             "The gap between viewers of the same movie and each comparison, in pooled SDs (t_est). "
             "The minimum size is the first above the dashed critical value.",
-            charts.effect_chart(effects, {k: v.partition(" (")[0] for k, v in labels.items()}),
+            charts.effect_chart(effects, {name: measure_name(name) for name in SPOKEN}),
         )
     if tables.manifest.fixed.get("scheme") == "paper":
         yield from _published_figures(tables)

@@ -29,7 +29,9 @@ GOALS = {
 }
 DEFAULT_TARGETS = {"power": 0.8, "stability": 0.8}
 FEWEST_PILOTS = 4
-SCOUTS, REPLICATES = 24, 250
+SCOUTS = 20
+# A yes or no says far less than a correlation does.
+REPLICATES = {"power": 300, "stability": 60}
 
 
 class Assumptions(BaseModel):
@@ -118,20 +120,22 @@ def _search(
     doubling = sorted({min(2**k, most) for k in range(1, most.bit_length() + 1)})
     wanted = {(population, goal): doubling for population in populations for goal in targets}
     rough = _sweep(question, "scout", wanted, SCOUTS)
-    for (population, goal), curve in rough.items():
-        # At 250 replicates, a share near 1 is reached later than two dozen can show.
-        spread = np.maximum(curve["se"], (targets[goal] - 0.8) / 4 if goal == "power" else 0)
-        first, last = (_crossing(curve["mean"] + z * spread, targets[goal]) for z in (3, -3))
-        if first <= most:
-            first, last = max(2, 0.8 * first), min(most, 1.2 * last, 4 * first)
-            sizes = np.geomspace(first, last, 6)
-            wanted[population, goal] = sorted(
-                {math.floor(first), *np.ceil(sizes - 1e-9).astype(int).tolist()}
-            )
-        else:
-            wanted[population, goal] = [2]
-    close = _sweep(question, "refine", wanted, REPLICATES)
+    close: Curves = {}
+    for goal, target in targets.items():
+        wanted = {key: _sizes_near(rough[key], goal, target) for key in rough if key[1] == goal}
+        close |= _sweep(question, goal, wanted, REPLICATES[goal])
     return {key: close[key].combine_first(curve) for key, curve in rough.items()}
+
+
+def _sizes_near(curve: pd.DataFrame, goal: str, target: float) -> list[int]:
+    """A few sizes across the range in which the scouts leave the crossing."""
+    first, last = (_crossing(curve["mean"] + z * curve["se"], target) for z in (2, -2))
+    if math.isinf(first):
+        return [2]
+    if goal == "power" and target > 0.9:  # The scouts can all succeed while one in ten would not.
+        last *= 1.5
+    first, last = max(2, math.floor(0.9 * first)), min(curve.index[-1], 1.1 * last, 4 * first)
+    return sorted({round(size) for size in np.geomspace(first, math.ceil(last), 5)})
 
 
 def _sweep(
