@@ -113,17 +113,17 @@ def measure_chart(
         # A rare value is a thousand times the rest, and would flatten the picture.
         dots = dots[dots["value"].between(rows["q025"].min(), rows["q975"].max())]
         base = _by_condition(rows[["condition", "n", "mean", "q025", "q975"]], effects)
-        y = {"scale": scale, "title": metric.label}
+        y: dict[str, Any] = {"scale": scale, "title": metric.label}
         layers = [
             _by_condition(dots[["condition", "n", "value"]].round(4), effects)
             .mark_point(filled=True, size=8, opacity=0.25)
             .encode(y=alt.Y("value:Q", **y)),
-            base.mark_rule().encode(y=alt.Y("q025:Q", **y), y2="q975:Q", shape=alt.Undefined),
+            _unshaped(base).mark_rule().encode(y=alt.Y("q025:Q", **y), y2="q975:Q"),
             base.mark_point(filled=True, size=45, opacity=1).encode(
                 y=alt.Y("mean:Q", **y), tooltip=["n:Q", alt.Tooltip("mean:Q", format=".3~r")]
             ),
             alt.Chart(elbows.loc[elbows["grain"] == grain, ["value"]].dropna())
-            .mark_text(text="^", size=20, dy=3, fontWeight="bold")
+            .mark_text(text="^", size=20, dy=-2, fontWeight="bold")
             .encode(x="value:Q", y=alt.value("height")),
         ]
         panels.append(alt.layer(*layers).properties(title=str(grain), width=340, height=240))
@@ -141,7 +141,7 @@ def effect_chart(effects: pd.DataFrame, names: Mapping[str, str]) -> Any:
         .mark_line(color=RED, strokeDash=[4, 3], strokeWidth=1.2)
         .encode(x="at:Q", y=alt.Y("mean(critical):Q", title="t_est (SDs)"))
     )
-    lines = base.mark_line(strokeWidth=1.5).encode(y=y, shape=alt.Undefined)
+    lines = _unshaped(base).mark_line(strokeWidth=1.5).encode(y=y)
     points = base.mark_point(filled=True, size=28, opacity=1).encode(
         y=y, tooltip=["n:Q", alt.Tooltip("t_est:Q", format=".2f")]
     )
@@ -166,6 +166,13 @@ def _by_condition(rows: pd.DataFrame, every: pd.DataFrame, dodge: float = 0.45) 
     )
     x = alt.X("at:Q", title="Viewers", scale=alt.Scale(nice=False, zero=True, padding=6))
     return alt.Chart(data).encode(x=x, **_styled("condition", styles))
+
+
+def _unshaped(chart: Any) -> Any:
+    """A line or rule with a shape would grow points at its ends."""
+    plain = chart.copy(deep=["encoding"])
+    plain.encoding.shape = alt.Undefined
+    return plain
 
 
 def _styled(column: str, styles: Mapping[str, tuple[str, str]]) -> dict[str, Any]:

@@ -43,6 +43,7 @@ def bandwidth(x: np.ndarray) -> float:
     if not scale > 0:
         return math.nan
     pairs, work = _pair_counts(cells), np.empty(2 * RATIOS)
+    # A plain True or False would have the callee compiled once for each.
     s = _functional(pairs, work, n, width, 1.24 * scale * n ** (-1 / 7), np.bool_(False))
     t = _functional(pairs, work, n, width, 1.23 * scale * n ** (-1 / 9), np.bool_(True))
     if not (0 < t < math.inf and 0 < s < math.inf):
@@ -156,7 +157,7 @@ def _correlate(cells: np.ndarray, at: np.ndarray, size: int, work: np.ndarray) -
 
 @kernel(fastmath=ANY_ORDER)
 def _functional(
-    pairs: np.ndarray, work: np.ndarray, n: int, width: float, g: float, sixth: bool
+    pairs: np.ndarray, work: np.ndarray, n: int, width: float, g: float, sixth: np.bool_
 ) -> float:
     """The estimated integral of the density's squared second derivative, or its third's."""
     a = (width / g) * (width / g)

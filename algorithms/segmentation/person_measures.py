@@ -30,7 +30,7 @@ class Panel(NamedTuple):
 
     people: np.ndarray
     groups: np.ndarray
-    leave_out: bool
+    leave_out: bool | np.bool_
 
 
 class Detection(NamedTuple):
@@ -140,7 +140,7 @@ def mean_counts(judges: Presses, panel: Panel) -> np.ndarray:
 
 @kernel
 def bin_scores(
-    judged: Presses, judges: Presses, panel: Panel, bins: int, share_ties: bool
+    judged: Presses, judges: Presses, panel: Panel, bins: int, share_ties: bool | np.bool_
 ) -> np.ndarray:
     """A column per slot: agreement index, hit rate, false-alarm rate, precision, and chance.
 
@@ -198,7 +198,7 @@ def _agreement(
     """The scaled correlation, which reduces to where a sum of votes lies in its possible range."""
     total = least = most = 0
     for b in own:
-        total += np.int64(votes[b])
+        total += int(votes[b])
     from_below = from_above = len(own)
     for level in range(len(levels)):
         top = len(levels) - 1 - level
@@ -211,7 +211,7 @@ def _agreement(
 
 @kernel
 def _hits(
-    own: np.ndarray, votes: np.ndarray, levels: np.ndarray, count: int, share_ties: bool
+    own: np.ndarray, votes: np.ndarray, levels: np.ndarray, count: int, share_ties: bool | np.bool_
 ) -> float:
     """How many of a person's bins are among the `count` with most votes."""
     level, places = len(levels) - 1, count

@@ -102,7 +102,9 @@ def _likeness_table(base: Population, rng: Generator) -> tuple[np.ndarray, np.nd
     table = np.zeros((len(HIT_RATES), len(JITTERS), 2))
     for i, j in np.ndindex(table.shape[:2]):
         if i:
-            movie, viewers = base._replace(hit_rate=HIT_RATES[i], jitter=JITTERS[j]).build()
+            movie, viewers = base._replace(
+                hit_rate=float(HIT_RATES[i]), jitter=float(JITTERS[j])
+            ).build()
             between, within = _products(watch(movie, people, viewers, rng), base.duration)
             table[i, j] = between.sum(axis=1) / (within.sum(axis=1) * (people - 1))
     fine = zoom(np.sqrt(np.maximum(table, 0)), (40, 10, 1), order=1, mode="nearest")

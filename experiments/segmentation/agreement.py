@@ -157,7 +157,8 @@ class Agreement:
     ) -> Iterator[dict[str, Any]]:
         for (first, ours), (second, theirs) in combinations(_members(recording).items(), 2):
             tests = compare_groups(
-                *(take(recording.presses, people).split() for people in (ours, theirs)),
+                take(recording.presses, ours).split(),
+                take(recording.presses, theirs).split(),
                 rng,
                 duration=smoothing.duration,
                 adjust=smoothing.adjust,
@@ -240,10 +241,10 @@ def agree(
 
 
 def _members(recording: Recording) -> dict[str, np.ndarray]:
-    """The people in each named group of two or more."""
+    """The people in each group of two or more."""
     assert recording.groups is not None
     labels = recording.groups.astype(str)
-    members = {str(name): np.flatnonzero(labels == name) for name in np.unique(labels) if name}
+    members = {str(name): np.flatnonzero(labels == name) for name in np.unique(labels)}
     return {name: people for name, people in members.items() if len(people) >= 2}
 
 

@@ -55,8 +55,8 @@ def _split(tables: Tables, pool_size: Callable[[Cell], int]) -> Iterator[tuple[R
         if condition in CONDITIONS and len(block := block[~np.isnan(block)]):
             if cell["scheme"] == "distinct" and condition != "random":
                 block = inference.restore_spread(block, measure, cell["n"] / pool_size(cell))
-            labels = (cell["scheme"], *(cell[name] for name in further), measure)
-            sets[labels][Key(cell["grain"], condition, cell["n"])][cell["movie"]] = block
+            name = (cell["scheme"], *(cell[factor] for factor in further), measure)
+            sets[name][Key(cell["grain"], condition, cell["n"])][cell["movie"]] = block
     for (scheme, *labels), values in sorted(sets.items(), key=lambda item: str(item[0])):
         ordered = {key: dict(sorted(values[key].items())) for key in sorted(values)}
         yield dict(zip([*further, "measure"], labels, strict=True)), scheme, ordered

@@ -21,7 +21,7 @@ from raterlab.experiments.segmentation.read import read_presses
 from raterlab.experiments.segmentation.recordings import cut_to_length, recordings, with_company
 from raterlab.experiments.segmentation.sample import MOST_VIEWERS, Duration
 from raterlab.harness.findings import number, with_interval
-from raterlab.harness.study import Study
+from raterlab.harness.study import Cell, Study
 
 GOALS = {
     "power": "beat chance with {:.0%} power",
@@ -144,8 +144,8 @@ def _sweep(
     wanted: Mapping[tuple[Population, str], list[int]],
     replicates: int,
 ) -> Curves:
-    cells = [
-        population._asdict() | {"goal": goal, "n": n}
+    cells: list[Cell] = [
+        {**population._asdict(), "goal": goal, "n": n}
         for (population, goal), sizes in wanted.items()
         for n in sizes
     ]

@@ -39,6 +39,11 @@ class Recording:
     def name(self) -> str:
         return self.movie if self.grain == "all" else f"{self.movie} ({self.grain})"
 
+    @property
+    def pressed(self) -> int:
+        """How many people pressed at all."""
+        return int(np.count_nonzero(self.presses.counts))
+
     def cut(
         self, duration: float, *, debounce: float = DEBOUNCE, offset: float = 0.0
     ) -> "Recording":
@@ -71,10 +76,10 @@ def _recording(movie: str, grain: str, rows: pd.DataFrame, last: float, stated: 
 
 
 def _groups(rows: pd.DataFrame, codes: np.ndarray, people: int) -> np.ndarray:
-    labels, groups = rows["group"].astype(object).fillna("").to_numpy(), np.empty(people, object)
+    labels, groups = rows["group"].to_numpy(object), np.empty(people, object)
     groups[codes] = labels
     if (mixed := groups[codes] != labels).any():
-        row = rows[mixed].iloc[0]
+        row = rows[mixed].iloc[0].astype(str)
         raise InputError(
             f"Participant {row['participant']!r} is in more than one group for movie "
             f"{row['movie']!r}. Groups are compared between people, so each needs exactly one."
@@ -84,19 +89,19 @@ def _groups(rows: pd.DataFrame, codes: np.ndarray, people: int) -> np.ndarray:
 
 def with_company(found: Sequence[Recording], fewest: int) -> list[Recording]:
     """The recordings in which at least `fewest` people pressed."""
-    usable = [one for one in found if np.count_nonzero(one.presses.counts) >= fewest]
+    usable = [one for one in found if one.pressed >= fewest]
     if not usable:
-        most = max(np.count_nonzero(one.presses.counts) for one in found)
+        best = max(one.pressed for one in found)
         raise InputError(
             f"This needs at least {fewest} participants who pressed during the same movie; found "
-            f"{most}. Add participants, or name their column with --columns participant=NAME."
+            f"{best}. Add participants, or name their column with --columns participant=NAME."
         )
     if (most := max(len(one.participants) for one in usable)) > MOST_PEOPLE:
         raise InputError(
             f"One movie has {most:,} participants, and the limit is {MOST_PEOPLE:,}. Check the "
             "participant column, or name it with --columns participant=NAME."
         )
-    if small := [one.name for one in found if np.count_nonzero(one.presses.counts) < fewest]:
+    if small := [one.name for one in found if one.pressed < fewest]:
         log.warning(f"Left out, since fewer than {fewest} people pressed: {listing(small)}.")
     return usable
 

@@ -79,7 +79,7 @@ def expand(cell: Cell, dataset: Dataset) -> Iterator[Cell]:
             chosen = [one for one in chosen if getattr(one, name) == wanted]
     _explain_length(dataset, settings.duration)
     for one in chosen:
-        filled = cell | {"movie": one.movie, "grain": one.grain, "duration": duration}
+        filled: Cell = {**cell, "movie": one.movie, "grain": one.grain, "duration": duration}
         smallest = _pool(dataset, filled).smallest
         if settings.scheme == "distinct" and 2 * settings.n > smallest:
             _explain_sizes(dataset, one.grain, smallest)

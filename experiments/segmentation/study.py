@@ -62,7 +62,7 @@ STUDY = replace(
     expand=simulated.expand,
     simulate=simulated.simulate,
     settings=simulated.Settings,
-    methods=CONDITIONS | ESTIMATORS,
+    methods={**CONDITIONS, **ESTIMATORS},
     metrics=MEASURES | ACCURACY,
     curves=[*CURVES, Curve("boundary_f1", "n", targets=(0.8,))],
     presets=PRESETS,

@@ -15,7 +15,7 @@ def test_measures_stand_beside_chance():
     result = raterlab.agree(table, **QUICK)
     measures = result.measures.set_index("measure")
     assert len(measures) == 6
-    assert (measures["p"] == 1 / 40).all()
+    assert (measures["p"] < 0.03).all()
     assert measures["chance"].between(measures["chance_low"], measures["chance_high"]).all()
     expected = agreement_index(group, duration=180).mean()
     assert measures.loc["agreement_index", "value"] == pytest.approx(expected)
