@@ -65,6 +65,11 @@ class Agreement:
         def rows(recording: Recording, smoothing: Smoothing, rng: Generator) -> pd.DataFrame:
             found = group_beside_chance(recording.presses, smoothing, self._draws, rng)
             people = len(recording.participants)
+            if math.isnan(found["peakiness"].value):
+                log.warning(
+                    f"{recording.name} has no peakiness: its presses are too tightly bunched for a "
+                    f"density every {smoothing.step:g} s. A smaller --step may help."
+                )
             return pd.DataFrame(
                 {"people": people, "measure": name, **found[name]._asdict()} for name in ORDER
             )

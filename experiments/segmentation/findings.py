@@ -8,6 +8,7 @@ import pandas as pd
 
 from raterlab.algorithms.segmentation.inference import Z95, minimum_size
 from raterlab.experiments.segmentation.sample import MEASURES
+from raterlab.harness.findings import with_interval
 from raterlab.harness.tables import Tables
 
 Row = dict[str, Any]
@@ -34,11 +35,12 @@ def _measure_findings(tables: Tables) -> Iterator[Row]:
     if (effects := tables.extras.get("effects")) is None:
         return
     factors = [*effects.columns[: effects.columns.get_loc("measure")], "grain"]
+    spoken = SPOKEN if len(factors) == 1 else SPOKEN[:1]
     for measure in dict.fromkeys([*SPOKEN, *MEASURES]):
         for values, curve in effects[effects["measure"] == measure].groupby(factors, dropna=False):
             where = dict(zip(factors, values, strict=True))
             rows = [*_minimum_sizes(curve), *_levelling(tables, where, measure)]
-            if measure in SPOKEN and (clauses := [row["clause"] for row in rows if row["clause"]]):
+            if measure in spoken and (clauses := [row["clause"] for row in rows if row["clause"]]):
                 subject = f"{measure_name(measure)}, {_describe(where)}"
                 rows[0]["sentence"] = f"{subject}: {'; '.join(clauses)}."
             for row in rows:
@@ -93,9 +95,8 @@ def _estimator_findings(tables: Tables) -> Iterator[Row]:
             for rank, own in enumerate(rivals.sort_values("mean", ascending=False).itertuples()):
                 f1 = (own.mean, own.mean - Z95 * own.se, own.mean + Z95 * own.se)
                 sentence = (
-                    f"Boundaries, {_describe(where)}: with {own.n:g} viewers, {own.method} finds "
-                    f"them {'best' if len(rivals) > 1 else 'with'}{',' * (len(rivals) > 1)} "
-                    f"F1 {f1[0]:.2f} ({f1[1]:.2f} to {f1[2]:.2f})."
+                    f"Boundaries, {_describe(where)}: the highest F1 with {own.n:g} viewers is "
+                    f"{with_interval(*f1)}, by {own.method}."
                 )
                 yield where | {
                     "measure": "boundary_f1",
