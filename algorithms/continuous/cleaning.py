@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raterlab.algorithms.continuous.traces import Floats, Integers, as_pair, positive
+from raterlab.algorithms.continuous.traces import Floats, Integers, as_pair, positive, run_means
 from raterlab.algorithms.errors import InputError, unknown
 from raterlab.algorithms.jit import kernel
 
@@ -149,10 +149,7 @@ def _in_order(time: Floats, value: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(time, kind="stable")[: np.count_nonzero(~np.isnan(time))]
         time, value = time[order], value[order]
         starts = np.flatnonzero(np.diff(time, prepend=-np.inf))
-        known = ~np.isnan(value)
-        counts = np.add.reduceat(known, starts, dtype=np.int64)
-        with np.errstate(invalid="ignore"):
-            time, value = time[starts], np.add.reduceat(np.where(known, value, 0), starts) / counts
+        time, value = time[starts], run_means(value, starts)
     valued = np.flatnonzero(~np.isnan(value))
     inside = slice(valued[0], valued[-1] + 1) if valued.size else slice(0)
     return time[inside], value[inside]

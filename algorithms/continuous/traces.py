@@ -74,12 +74,16 @@ def bin_means(traces: ArrayLike, width: int) -> Floats:
     panel = as_panel(traces)
     if positive(width, "width") == 1:
         return panel
-    starts = np.arange(0, panel.shape[1], width)
-    # Summing offsets from each bin's lowest value keeps a held value exactly level.
-    lowest = np.fmin.reduceat(panel, starts, axis=1)
-    offsets = panel - np.repeat(lowest, np.diff(starts, append=panel.shape[1]), axis=1)
-    counts = np.add.reduceat(~np.isnan(panel), starts, axis=1, dtype=np.int64)
-    return lowest + np.add.reduceat(np.fmax(offsets, 0), starts, axis=1) / np.maximum(counts, 1)
+    return run_means(panel, np.arange(0, panel.shape[1], width))
+
+
+def run_means(values: Floats, starts: Integers) -> Floats:
+    """Along the last axis, the mean from each start up to the next, skipping gaps."""
+    # Summing offsets from each run's lowest value keeps a held value exactly level.
+    lowest = np.fmin.reduceat(values, starts, axis=-1)
+    offsets = values - np.repeat(lowest, np.diff(starts, append=values.shape[-1]), axis=-1)
+    counts = np.add.reduceat(~np.isnan(values), starts, axis=-1, dtype=np.int64)
+    return lowest + np.add.reduceat(np.fmax(offsets, 0), starts, axis=-1) / np.maximum(counts, 1)
 
 
 def _as_floats(values: ArrayLike, name: str, dimensions: int, layout: str) -> Floats:

@@ -22,6 +22,7 @@ from raterlab.algorithms.errors import InputError
 MOST_SAMPLES = 20_000
 MOST_STATES = 2_000_000
 LOOK_AHEAD = (3, 20)
+# Short traces get places for knots between their samples, up to about this many in all.
 PLACES = 400
 # A segment must save this much error, in squared ranges of the trace, to be worth having.
 SEGMENT_PRICE = 0.1**2
@@ -50,8 +51,8 @@ class Trapezoid:
 def fit_trapezoid(time: ArrayLike, value: ArrayLike, *, segments: int) -> Trapezoid:
     """The trapezoid with this many segments that has the least squared error.
 
-    Times must rise. Samples whose value is NaN are skipped. The limits are 20,000 samples, and
-    two million samples times segments.
+    Times must rise. Samples whose value is NaN are skipped. The limits are 20,000 samples,
+    5,000 segments, and two million samples times segments.
     """
     return _Search(time, value).fit(_count(segments, "segments"))
 
@@ -61,11 +62,11 @@ def search_trapezoid(time: ArrayLike, value: ArrayLike, *, start: int | None = N
 
     Going up from 0.8 to 1.2 times `start`, it finds the first peak of `sda` between fit and
     trace, and from there the next peak of `kendall_tau`. The paper has a person count the
-    trace's features for `start`. By default it is the count that minimises the squared error
-    plus, for each segment, the square of a tenth of the trace's range.
+    trace's features for `start`. By default the search sets out from the count that minimises
+    the squared error plus, for each segment, the square of a tenth of the trace's range.
     """
     search = _Search(time, value)
-    start = search.automatic_count() if start is None else _count(start, "start")
+    start = -(-5 * search.automatic_count() // 4) if start is None else _count(start, "start")
     fit, tolerance = cache(search.fit), step_tolerance(search.value)
 
     def signs(count: int) -> float:
@@ -126,10 +127,10 @@ class _Search:
         return best
 
     def _reach(self, segments: int) -> None:
-        if segments * self.time.size > MOST_STATES:
+        if segments * max(self.time.size, PLACES) > MOST_STATES:
             raise InputError(
-                f"{self.time.size:,} samples times {segments:,} segments is over the limit of "
-                f"{MOST_STATES:,}. Lower the rate, or fit the trace in pieces."
+                f"{segments:,} segments for {self.time.size:,} samples is over the limit of "
+                f"{MOST_STATES // max(self.time.size, PLACES):,}. Lower the rate, or fit the trace in pieces."
             )
         for done in range(len(self.errors), segments):
             for chain in (0, 1):
@@ -176,7 +177,6 @@ def _candidates(time: Floats, value: Floats, sums: Floats) -> Candidates:
     following = np.searchsorted(edges, index)
     distance = np.minimum(edges[following] - index, index - edges[np.maximum(following - 1, 0)])
     on_samples = index[distance & (distance - 1) == 0]
-    # As many places between samples as the size of the problem allows.
     between = min(max(PLACES // on_samples.size, 1), 8)
     inside = np.flatnonzero(moves)[:, None] + np.arange(1, between) / between
     position = np.sort(np.concatenate([on_samples, inside.ravel()]))
