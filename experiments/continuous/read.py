@@ -1,163 +1,158 @@
-"""Annotators' traces and comparison answers, from the tables that people have."""
+"""Traces, and answers to comparisons of excerpts, from files or DataFrames."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from raterlab.algorithms.errors import InputError
-from raterlab.experiments.files import Table, read_tables
-from raterlab.experiments.files.outcomes import WINNER_NAMES, answered, left_shares
+from raterlab.algorithms.errors import listing
+from raterlab.experiments.files import Table, outcomes, read_tables, times
+from raterlab.experiments.files.ids import labels, labels_or, stack
+from raterlab.experiments.files.numbers import is_number, numbers, texts
 from raterlab.experiments.files.table import plain
-from raterlab.experiments.files.values import (
-    PERSON_NAMES,
-    TIME_NAMES,
-    UNIT_ROLES,
-    labels,
-    labels_or,
-    numbers,
-    refuse_milliseconds,
-    seconds,
-    stack,
-    time_column,
-)
+
+log = logging.getLogger(__name__)
 
 ROLES = {
-    **UNIT_ROLES,
-    "time": ("video_time", *TIME_NAMES, "timestamp", "t"),
-    "clip": ("clip", "original_name", "video", "movie", "recording", "stimulus"),
-    "annotator": PERSON_NAMES,
-    "session": ("session", "session_id"),
-    "value": ("value", "rating", "annotation", "score"),
-    "truth": ("truth", "ground_truth"),
+    "clip": ("clip id", "original name", "video", "video id", "movie", "recording", "stimulus"),
+    "annotator": (
+        *("annotator id", "rater", "rater id", "participant", "participant id", "subject"),
+        *("subject id", "coder", "observer", "worker", "worker id"),
+    ),
+    "session": ("session id",),
+    **times.roles("video time", "time"),
+    "value": ("rating", "annotation", "score", "response"),
+    "truth": ("ground truth", "true value"),
+    "event_log": (),
 }
-_EXCERPT = [
-    f"{side}_{part}" for side in ("left", "right") for part in ("clip", "start", "end", "anchor")
-]
-ANSWER_ROLES = {name: (name,) for name in _EXCERPT} | {"winner": WINNER_NAMES}
-
-ONLY_CLIP = "clip"
-# Nobody samples a trace less often than this many seconds, or more often in milliseconds.
-LONGEST_USUAL_STEP = 9
-_NOT_ANNOTATORS = ("frame", "index", "sample", "row")
+SIDES = ("left", "right")
+ANSWER_ROLES: dict[str, tuple[str, ...]] = {
+    **{f"{side}_{part}": () for side in SIDES for part in ("clip", "anchor")},
+    **{f"{side}_{end}": (f"{side} {end} s",) for side in SIDES for end in ("start", "end")},
+    "clip": (),
+    **outcomes.ROLES,
+}
+# Columns of a wide table that are not people.
+DIMENSIONS = {"valence", "arousal", "dominance", "button"}
+SUMMARIES = {"mean", "average", "avg", "median", "sd", "std", "frame", "index", "sample"}
 
 
 def read_traces(
     source: Any, *, columns: Mapping[str, str] | None = None, time_unit: str | None = None
 ) -> pd.DataFrame:
-    """Traces in any supported form, as `clip, annotator, session, time, value, event_log`.
+    """Traces as ``clip, annotator, session, time, value, event_log``, and ``truth`` if present.
 
-    Rows keep their order, times are in seconds, and NaN is a gap. `event_log` is true where rows
-    mark changes, as in PAGAN, rather than samples. `truth` is there if the file has it.
+    Rows are raw and in the file's order, with times in seconds and NaN for missing values.
+    `event_log` is true where rows mark changes, as PAGAN's do, rather than regular samples.
     """
     tables = read_tables(source, ROLES, (columns or {}).values())
-    frames = [_traces(t, t.find(ROLES, columns), time_unit) for t in tables if len(t.frame)]
-    traces = stack(frames) if len(frames) > 1 else frames[0]
+    if empty := [table.origin for table in tables if not len(table.frame)]:
+        log.info("Skipping files with no rows: %s.", listing(empty, most=4))
+    tables = [table for table in tables if len(table.frame)]
+    parts = [_traces(table, columns or {}, time_unit) for table in tables]
+    traces = stack(parts, tables, ["clip", "annotator", "session"])
     if traces["value"].isna().all():
-        raise InputError(f"{tables[0].origin}: every rating is empty.")
+        raise tables[0].error("every value is missing.")
     return traces
 
 
-def _traces(table: Table, found: dict[str, str], unit: str | None) -> pd.DataFrame:
-    column, unit = time_column(found, unit)
+def _traces(table: Table, given: Mapping[str, str], unit: str | None) -> pd.DataFrame:
+    found = table.find(ROLES, given)
+    column, unit = times.chosen(found, given, unit)
     if column is None:
-        raise table.lacks("time", "time=NAME")
-    time = seconds(table, column, unit)
-    series = _value_columns(table, found)
-    # A folder holds either a file per annotator, or a file of all annotators per clip.
-    per_clip = len(series) > 1 or (
-        "annotator" in found and labels(table, found["annotator"]).categories.size > 1
-    )
-    clip = _media_name(table) or (per_clip and table.stem) or ONLY_CLIP
-    shared = pd.DataFrame(
+        raise table.lacks("time column", "time=NAME")
+    people = [found["value"]] if "value" in found else _value_columns(table, found)
+    wide = len(people) > 1
+    # In a folder, a wide file is one clip, and any other is one annotator's.
+    clip = table.notes.get("multimediafile") or (wide and table.stem) or "clip"
+    alone = table.stem or ("1" if "value" in found else people[0])
+    rows = pd.DataFrame(
         {
             "clip": labels_or(table, found.get("clip"), clip),
-            "annotator": labels_or(table, found.get("annotator"), table.stem or series[0]),
+            "annotator": labels_or(table, found.get("annotator"), alone),
             "session": labels_or(table, found.get("session"), "1"),
-            "time": time,
         }
     )
-    event_log = plain(column) == "videotime"
-    values = np.array([numbers(table, name, optional=True) for name in series])
-    if not event_log:
-        _check_times(table, column, shared, values, has_unit=unit is not None)
+    series = rows.groupby(list(rows), observed=True, sort=False).ngroup().to_numpy()
+    rows["time"] = time = times.seconds(table, column, unit, series=series)
+    rows["value"] = np.nan
+    rows["event_log"] = plain(column) == "videotime" and "session" in found
+    if "event_log" in found:
+        rows["event_log"] = numbers(table, found["event_log"]) != 0
     if "truth" in found:
-        shared["truth"] = numbers(table, found["truth"], optional=True)
-    if len(series) > 1:
-        shared = shared.take(np.tile(np.arange(len(time)), len(series))).reset_index(drop=True)
-        codes = np.repeat(np.arange(len(series), dtype=np.int32), len(time))
-        shared["annotator"] = pd.Categorical.from_codes(codes, pd.Index(series))
-    shared.insert(4, "value", values.ravel())
-    return shared.assign(event_log=event_log)
+        rows["truth"] = numbers(table, found["truth"], optional=True)
+    values = [numbers(table, person, optional=True) for person in people]
+    if not rows["event_log"].any():
+        same = "clip, annotator and time (name a clip column with --columns clip=NAME)"
+        table.refuse_conflicts([series, time], np.column_stack(values), column, same)
+    if wide:
+        rows = pd.concat([rows] * len(people), ignore_index=True)
+        rows["annotator"] = pd.Categorical(people).repeat(len(time))
+    return rows.assign(value=np.concatenate(values))
 
 
 def _value_columns(table: Table, found: dict[str, str]) -> list[str]:
-    if "value" in found:
-        return [found["value"]]
-    ignored = {*found.values(), *(c for c in table.frame if plain(c) in _NOT_ANNOTATORS)}
-    others = [c for c in table.frame if c not in ignored and not c.startswith("Unnamed: ")]
-    # With annotators in rows, or DARMA's Button column, several columns are several dimensions.
-    one_per_row = "annotator" in found or "button" in map(plain, others)
-    if not others or (one_per_row and len(others) > 1):
-        raise table.lacks("single column of ratings", "value=NAME")
-    for name in others:
-        if name != name.rstrip():
-            raise table.error(f"two columns are named {name.rstrip()!r}. Rename or remove one.")
-    return others
+    """With no column called value: the one column of numbers, or one for each annotator."""
+    spare = table.spare(found.values())
+    people = [
+        column
+        for column in spare
+        if plain(column) not in SUMMARIES and _holds_numbers(table.frame[column])
+    ]
+    several = "annotator" in found or any(plain(column) in DIMENSIONS for column in people)
+    if not people or (several and len(people) > 1):
+        raise table.lacks("single value column", "value=NAME")
+    if others := [column for column in spare if column not in people]:
+        log.info("%s: not taken as annotators: %s.", table.origin, listing(others))
+    table.refuse_repeats(people)
+    return people
 
 
-def _media_name(table: Table) -> str | None:
-    """CARMA names the recording in a row above the header."""
-    rows = (row for row in table.title if len(row) > 1 and plain(row[0]) == "multimediafile")
-    return next((row[1].strip() for row in rows), None)
-
-
-def _check_times(
-    table: Table, column: str, keys: pd.DataFrame, values: np.ndarray, *, has_unit: bool
-) -> None:
-    """Refuse two different ratings of one moment, and times that look like milliseconds."""
-    trace = keys.groupby(["clip", "annotator", "session"], observed=True).ngroup().to_numpy()
-    time = keys["time"].to_numpy()
-    order = np.lexsort((time, trace))
-    steps = np.where(np.diff(trace[order]) == 0, np.diff(time[order]), np.nan)
-    repeats = np.flatnonzero(steps == 0)
-    differ = (np.abs(values[:, order[repeats]] - values[:, order[repeats + 1]]) > 0).any(axis=0)
-    table.refuse(
-        np.isin(np.arange(len(time)), order[repeats[differ] + 1]),
-        column,
-        "which the same annotator has already rated differently. Remove one row, or add a clip or"
-        " session column",
-    )
-    if not has_unit and (steps > 0).any():
-        refuse_milliseconds(table, column, np.median(steps[steps > 0]), longest=LONGEST_USUAL_STEP)
+def _holds_numbers(cells: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(cells):
+        return bool(cells.notna().any())
+    return any(is_number(texts(part)).any() for part in (cells.head(20), cells))
 
 
 def read_answers(source: Any, *, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Comparisons of excerpts: each side's `clip, start, end, anchor`, and left's `outcome`.
+    """Answers as each side's ``_clip, _start, _end, _anchor``, and the left side's ``outcome``.
 
-    An anchor is a known value that stands in for a side's excerpt. What is absent is NaN.
+    A side is an excerpt, or an anchor: a known value. Clips are missing if the file names none.
     """
     tables = read_tables(source, ANSWER_ROLES, (columns or {}).values())
-    return stack([_answers(t, t.find(ANSWER_ROLES, columns)) for t in tables if len(t.frame)])
+    answers = stack([_answers(table, columns or {}) for table in tables if len(table.frame)])
+    if not len(answers):
+        raise tables[0].error("no comparison is answered. Put left, right or tie under winner.")
+    return answers
 
 
-def _answers(table: Table, found: dict[str, str]) -> pd.DataFrame:
-    for role in ("left_start", "left_end", "right_start", "right_end", "winner"):
-        if role not in found:
-            raise table.lacks(role, f"{role}=NAME")
-    table = answered(table, found["winner"])
-    answers = pd.DataFrame(_excerpts(table, found, "left") | _excerpts(table, found, "right"))
-    return answers.assign(outcome=left_shares(table, found["winner"]))
+def _answers(table: Table, given: Mapping[str, str]) -> pd.DataFrame:
+    found = table.find(ANSWER_ROLES, given)
+    if "outcome" in given:
+        found.pop("winner", None)
+    needed = [f"{side}_{end}" for side in SIDES for end in ("start", "end")]
+    needed += [] if "outcome" in found else ["winner"]
+    if missing := [role for role in needed if role not in found]:
+        raise table.lacks(" or ".join(missing), f"{missing[0]}=NAME")
+    left, right = (_excerpts(table, found, side) for side in SIDES)
+    answers = pd.concat([left.add_prefix("left_"), right.add_prefix("right_")], axis=1)
+    answers["outcome"] = share = outcomes.outcomes(table, found)
+    same = (left.astype(object).fillna("") == right.astype(object).fillna("")).all(axis=1)
+    skipped = table.skip(same.to_numpy(), "an excerpt is compared with itself")
+    return answers[~(skipped | table.skip(np.isnan(share), "there is no answer yet"))]
 
 
-def _excerpts(table: Table, found: dict[str, str], side: str) -> dict[str, Any]:
-    clip, start, end, anchor = (f"{side}_{part}" for part in ("clip", "start", "end", "anchor"))
+def _excerpts(table: Table, found: dict[str, str], side: str) -> pd.DataFrame:
     nothing = np.full(len(table.frame), np.nan)
-    anchors = numbers(table, found[anchor], optional=True) if anchor in found else nothing
-    starts, ends = (seconds(table, found[role], "s", optional=True) for role in (start, end))
-    for role, times in ((start, starts), (end, ends)):
-        table.refuse(np.isnan(times) & np.isnan(anchors), found[role], "but it needs a time")
-    table.refuse(ends < starts, found[end], "which is before the excerpt starts. Correct it")
-    clips = labels(table, found[clip], optional=True).astype(object) if clip in found else nothing
-    return {clip: clips, start: starts, end: ends, anchor: anchors}
+    anchor, clip = found.get(f"{side}_anchor"), found.get(f"{side}_clip", found.get("clip"))
+    known = numbers(table, anchor, optional=True) if anchor else nothing
+    part = {"clip": labels(table, clip, optional=True) if clip else pd.Categorical(nothing)}
+    for end in ("start", "end"):
+        column = found[f"{side}_{end}"]
+        part[end] = times.seconds(table, column, times.unit_in_name(column), optional=True)
+        table.refuse(np.isnan(part[end]) & np.isnan(known), column, "but needs a time. Fill it in")
+    backwards = part["end"] < part["start"]
+    table.refuse(backwards, found[f"{side}_end"], "which is before its start. Correct it")
+    return pd.DataFrame(part | {"anchor": known})

@@ -5,121 +5,148 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from raterlab.algorithms.errors import InputError
-from raterlab.experiments.files.table import Table, plain
+from raterlab.experiments.files.table import UNNAMED, Table, plain
 
 SEPARATORS = ",;\t|"
-HEADER_SEARCH_ROWS = 40
-HEADER_SEARCH_CHARACTERS = 1_000_000
+HEADER_SEARCH_ROWS = 60
+MAX_COLUMNS = 50_000
 
-_TEXT = pa.dictionary(pa.int32(), pa.string())
-
-
-def header_row(rows: Sequence[Sequence[object]], names: Collection[str]) -> tuple[tuple, int]:
-    """A score and the position of the likeliest header: most known names, then most cells."""
-    scores = [
-        (len({plain(cell) for cell in row} & set(names)), sum(str(c).strip() != "" for c in row))
-        for row in rows
-    ]
-    # Without one known name, a wide row further down is data rather than a better header.
-    scores = [(known, filled if known else min(filled, 2)) for known, filled in scores]
-    best = max(scores, default=(0, 0))
-    return best, scores.index(best) if scores else 0
+Rows = Sequence[Sequence[str]]
 
 
-def unique_names(header: Iterable[object]) -> list[str]:
-    """Repeats get a trailing space, so that they are still recognised as the same name."""
-    names: list[str] = []
+class Header(NamedTuple):
+    """How many of a row's cells are known names, how many are filled, and which row it is."""
+
+    known: int
+    filled: int
+    row: int
+
+
+def find_header(rows: Rows, names: Collection[str]) -> Header:
+    """The first row with two known names, or else the widest with one."""
+    best = Header(0, 0, 0)
+    for number, row in enumerate(rows):
+        cells = [plain(cell) for cell in row if cell.strip()]
+        known = len({cell for cell in cells if cell in names})
+        if known > 1:
+            return Header(known, len(cells), number)
+        # Without a known name, a wide row further down is data rather than a better header.
+        header = Header(known, len(cells) if known else min(len(cells), 2), number)
+        best = header if header[:2] > best[:2] else best
+    return best
+
+
+def notes_in(rows: Rows) -> dict[str, str]:
+    return {plain(row[0]): row[1].strip() for row in rows if len(row) > 1}
+
+
+def unique_names(header: Iterable[object], origin: str) -> list[str]:
+    """Repeats end in a tab and their position, which `Table` knows to ignore."""
+    names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
-        name = str(cell).strip() or f"Unnamed: {position}"
-        while name in names:
-            name += " "
-        names.append(name)
-    return names
+        name = str(cell).strip() or f"{UNNAMED}{position}"
+        names[f"{name}\t{position}" if name in names else name] = None
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"{origin} is over the limit of {MAX_COLUMNS:,} columns. Use long form.")
+    return list(names)
 
 
-def read_delimited(text: str, origin: str, names: Collection[str]) -> Table:
-    """Every column is categorical text, so that ids stay as typed and cleaning is per value."""
-    separator, (*title, header), lines_above = _layout(text[:HEADER_SEARCH_CHARACTERS], names)
-    columns = unique_names(header)
-    above = re.compile(rf"(?:[^\r\n]*(?:\r\n|\r|\n|$)){{{lines_above}}}").match(text)
-    body = text[above.end() if above else 0 :]
-    # A quote that never closes would silently swallow the rest of the file.
-    open_quote = body.count('"') % 2 == 1
+def read_delimited(raw: bytes, origin: str, names: Collection[str]) -> Table:
+    """Every column is text, so that ids stay as typed. `raw` is valid UTF-8."""
+    separator, above, lines_above = _layout(raw, names)
+    columns = unique_names(above[-1], origin)
+    top = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|$)){%d}" % lines_above, raw)
+    start = top.end() if top else 0
 
-    def records() -> Iterator[tuple[int, list[str]]]:
-        reader = _reader(body, separator, strict=open_quote)
+    def records(strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        reader, line = _reader(raw[start:], separator, strict=strict), lines_above + 1
         try:
-            yield from ((lines_above + reader.line_num, row) for row in reader if row)
-        except csv.Error as error:
-            line = lines_above + reader.line_num
-            raise InputError(f"{origin}, row {line}: {error}. Check its quotes.") from None
+            for row in reader:
+                if row:
+                    yield line, row
+                line = lines_above + reader.line_num + 1
+        except csv.Error:
+            raise InputError(f"{origin}, row {line}: a quote is not closed. Close it.") from None
 
-    # Arrow is quick but takes only even rows, and quotes that hug their separators.
-    untidy = open_quote or ('"' in body and f'{separator} "' in body)
-    frame = None if untidy else _parse_even(body, separator, columns)
-    if frame is None:
-        frame = _parse_ragged(records(), columns, origin)
+    # Arrow is quick, but takes only even rows, and quotes that hug their separators.
+    quoted = raw.find(b'"', start) >= 0
+    untidy = separator == " " or (quoted and f'{separator} "'.encode() in raw)
+    cells = None if untidy else _parse_even(memoryview(raw)[start:], separator, columns, quoted)
+    # A stray quote would silently swallow the rows after it.
+    if quoted and (cells is None or _spans_lines(cells)):
+        strict = any("\n" in cell or "\r" in cell for _, row in records() for cell in row)
+        cells = _parse_ragged(records(strict), columns, origin)
+    elif cells is None:
+        cells = _parse_ragged(records(), columns, origin)
     return Table(
-        frame,
+        cells.to_pandas(),
         origin,
         line=lambda index: next(islice(records(), index, None))[0],
-        comma_is_decimal=separator == ";",
-        title=title,
+        kind="text",
+        comma_is_decimal=separator == ";" and len(columns) > 1,
+        notes=notes_in(above[:-1]),
     )
 
 
-def _reader(text: str, separator: str, *, strict: bool = False) -> Any:
+def _reader(raw: bytes, separator: str, *, strict: bool = False) -> Any:
     csv.field_size_limit(2**31 - 1)
-    lines = io.StringIO(text, newline="")
+    lines = io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _layout(sample: str, names: Collection[str]) -> tuple[str, list[list[str]], int]:
+def _layout(raw: bytes, names: Collection[str]) -> tuple[str, Rows, int]:
     """The separator, the rows down to the header, and the number of lines that they take."""
     options = []
-    for separator in SEPARATORS:
-        reader = _reader(sample, separator)
-        rows = [(row, reader.line_num) for row in islice(reader, HEADER_SEARCH_ROWS)]
-        score, position = header_row([row for row, _ in rows], names)
-        header, line = rows[position]
-        fitting = sum(len(row) == len(header) for row, _ in rows[position:])
-        top = [row for row, _ in rows[: position + 1]]
-        options.append(((*score, fitting), (separator, top, line)))
+    for separator in SEPARATORS + " ":
+        reader = _reader(raw, separator)
+        numbered = [(row, reader.line_num) for row in islice(reader, HEADER_SEARCH_ROWS)]
+        rows = [row for row, _ in numbered]
+        known, filled, top = find_header(rows, names)
+        fitting = sum(len(row) == len(rows[top]) for row in rows[top:])
+        # Spaces are also inside names and titles, so they separate only if nothing else does.
+        score = (known, filled, fitting) if separator != " " else (min(known, 0.5), 0, 0)
+        options.append((score, (separator, rows[: top + 1], numbered[top][1])))
+        if separator != " " and known > 1 and top == 0 and fitting == len(rows):
+            break
     return max(options, key=lambda option: option[0])[1]
 
 
-def _parse_even(body: str, separator: str, columns: list[str]) -> pd.DataFrame | None:
+def _parse_even(body: memoryview, separator: str, columns: list[str], quoted: bool) -> Any:
+    text = dict.fromkeys(columns, pa.large_string())
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode()),
-            # Large blocks, since each has its own dictionaries and merging them is slow.
-            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 25),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, _TEXT)),
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 22),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(column_types=text, check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return table.to_pandas()
+
+
+def _spans_lines(cells: pa.Table) -> bool:
+    buffers = (chunk.buffers()[2] for column in cells.columns for chunk in column.chunks)
+    return any(b"\n" in text or b"\r" in text for text in map(bytes, filter(None, buffers)))
 
 
 def _parse_ragged(
     records: Iterator[tuple[int, list[str]]], columns: list[str], origin: str
-) -> pd.DataFrame:
-    rows, width = [], len(columns)
+) -> pa.Table:
+    cells, width = [], len(columns)
     for line, row in records:
-        if "".join(row[width:]).strip():
-            raise InputError(
-                f"{origin}, row {line}: it has {len(row)} values, but the header has {width}. If"
-                " they hold commas, as decimal commas do, put them in quotes or separate with ;."
-            )
-        rows.append((row + [""] * width)[:width])
-    cells = np.array(rows, dtype=object).reshape(-1, width)
-    return pd.DataFrame(cells, columns=columns).astype("str").astype("category")
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"{origin}, row {line}: it has {len(row)} values, but the header has {width}."
+                    " If values hold the separator, as decimal commas may, put them in quotes."
+                )
+            row = (row + [""] * width)[:width]
+        cells += row
+    text = pa.large_string()
+    return pa.table([pa.array(cells[at::width], text) for at in range(width)], columns)

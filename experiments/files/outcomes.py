@@ -1,60 +1,83 @@
-"""Who won each comparison, from a column that names a side, a tie or the winning item."""
-
-import logging
+"""Who won each comparison: a side's name, an item's id, or the left side's share."""
 
 import numpy as np
 import pandas as pd
 
+from raterlab.experiments.files.ids import labels
+from raterlab.experiments.files.numbers import numbers
 from raterlab.experiments.files.table import Table, plain
-from raterlab.experiments.files.values import labels
 
-WINNER_NAMES = ("winner", "choice", "chosen", "preferred", "selected", "answer", "response", "vote")
-TIES = ("tie", "tied", "draw", "equal", "same", "tiebothbad", "bothbad", "both", "neither")
-
-log = logging.getLogger(__name__)
-
-
-def answered(table: Table, column: str) -> Table:
-    """Without the rows that nobody has answered yet, as in a batch that is half done."""
-    done = labels(table, column, optional=True).codes >= 0
-    if not done.any():
-        raise table.error(f"{column} is empty in every row. Fill it with left, right or tie.")
-    if not done.all():
-        log.info("%s: skipping %d rows with no %s.", table.origin, (~done).sum(), column)
-    return table if done.all() else table.only(done)
+ROLES = {
+    "winner": (
+        *("winner id", "winner name", "preferred", "chosen", "choice", "selected"),
+        *("better", "more", "vote", "answer", "response"),
+    ),
+    "outcome": ("result", "left_result", "left_share", "p_left", "probability"),
+}
+TIES = ("tie", "tied", "draw", "equal", "same", "both", "neither", "tiebothbad", "bothbad")
 
 
-def left_shares(
+def outcomes(
+    table: Table,
+    found: dict[str, str],
+    sides: tuple[pd.Categorical, pd.Categorical] | None = None,
+) -> np.ndarray:
+    """The left side's share of each win; NaN where unanswered. `sides` lets an id be the winner."""
+    column = found.get("winner") or found["outcome"]
+    words = _words(found.get("left", "left"), found.get("right", "right"))
+    if "winner" not in found and not _holds_words(table, column, words):
+        share = numbers(table, column, optional=True)
+        problem = "but the left side's share of the win must be from 0 to 1, with 0.5 for a tie"
+        table.refuse((share < 0) | (share > 1), column, problem)
+        return share
+    winner = labels(table, column, optional=True)
+    meanings = [words.get(plain(name), np.nan) for name in winner.categories]
+    by_word = np.append(meanings, np.nan)[winner.codes]
+    share = by_word if sides is None else _with_ids(table, column, winner, by_word, sides)
+    expected = "left, right, tie or one of that row's two items" if sides else "left, right or tie"
+    table.refuse(
+        np.isnan(share) & (winner.codes >= 0),
+        column,
+        f"but must be {expected}. Correct it, or if it is the left side's share of the win, say"
+        f" --columns outcome={column}",
+    )
+    return share
+
+
+def _words(left: str, right: str) -> dict[str, float]:
+    words = dict.fromkeys(TIES, 0.5) | {"left": 1.0, "right": 0.0}
+    left, right = plain(left), plain(right)
+    if (left[-1:], right[-1:]) == ("a", "b"):
+        words |= {"a": 1.0, "b": 0.0}
+    return {left: 1.0, right: 0.0} | words
+
+
+def _holds_words(table: Table, column: str, words: dict[str, float]) -> bool:
+    return any(plain(cell) in words for cell in table.frame[column].head(100))
+
+
+def _with_ids(
     table: Table,
     column: str,
-    sides: tuple[str, str] = ("left", "right"),
-    items: tuple[pd.Categorical, pd.Categorical] | None = None,
+    winner: pd.Categorical,
+    by_word: np.ndarray,
+    sides: tuple[pd.Categorical, pd.Categorical],
 ) -> np.ndarray:
-    """1, 0 or 0.5. `sides` are the two sides' own column names, and `items` their ids."""
-    winner = labels(table, column)
-    words = dict.fromkeys(("left", "l", "a", "first", plain(sides[0])), 1.0)
-    words |= dict.fromkeys(("right", "r", "b", "second", plain(sides[1])), 0.0)
-    words |= dict.fromkeys(TIES, 0.5)
-    meanings = pd.Series(winner.categories.astype("str")).str.lower()
-    meanings = meanings.str.replace(r"[ _()-]", "", regex=True).map(words)
-    by_word = meanings.to_numpy(float)[winner.codes]
-    by_id = _by_id(winner, *items) if items else np.full(len(by_word), np.nan)
-    # Items may be called A, B or left. The reading that explains every row is the right one.
-    ids_explain = not np.isnan(by_id[by_word != 0.5]).any()
-    if not ids_explain and not np.isnan(by_word).any():
+    """An item may be called A or tie, so a reading that fits every row goes first."""
+    left, right = sides
+    items = left.categories.astype("str").get_indexer(winner.categories.astype("str"))
+    if (items < 0).all():
         return by_word
-    if not ids_explain or not np.isnan(by_word).any():
-        clash = ~np.isnan(by_word + by_id) & (by_word != by_id)
-        table.refuse(clash, column, "which is both a side and an item. Write left, right or tie")
-    shares = np.where(np.isnan(by_id), by_word, by_id)
-    choices = "left, right, tie or one of the row's two items" if items else "left, right or tie"
-    table.refuse(np.isnan(shares), column, f"but it must be {choices}")
-    return shares
-
-
-def _by_id(winner: pd.Categorical, left: pd.Categorical, right: pd.Categorical) -> np.ndarray:
-    codes = left.categories.astype("str").get_indexer(winner.categories.astype("str"))
-    if (codes < 0).all():
-        return np.full(len(winner), np.nan)
-    named = codes[winner.codes]
-    return np.select([named == left.codes, named == right.codes], [1.0, 0.0], np.nan)
+    item = np.append(items, -1)[winner.codes]
+    by_id = np.select([item == left.codes, item == right.codes], [1.0, 0.0], np.nan)
+    by_id = np.where(np.isnan(by_id) & (by_word == 0.5), 0.5, by_id)
+    answered = winner.codes >= 0
+    complete = [share for share in (by_word, by_id) if not np.isnan(share[answered]).any()]
+    if len(complete) == 1:
+        return complete[0]
+    table.refuse(
+        (np.abs(by_word - by_id) > 0) & (left.codes != right.codes),
+        column,
+        "which could be an item or a side. Rename that item, or give an outcome column instead",
+    )
+    return np.where(np.isnan(by_id), by_word, by_id)

@@ -13,18 +13,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from raterlab.algorithms.errors import InputError, listing
 from raterlab.experiments.files.delimited import (
     HEADER_SEARCH_ROWS,
-    header_row,
+    find_header,
+    notes_in,
     read_delimited,
     unique_names,
 )
-from raterlab.experiments.files.table import Roles, Table, plain
-from raterlab.harness.spreadsheet import unescape
+from raterlab.experiments.files.numbers import texts
+from raterlab.experiments.files.table import UNNAMED, Roles, Table, plain
 
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 1_000_000_000
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 JSON = (".jsonl", ".ndjson", ".json")
@@ -36,7 +39,7 @@ log = logging.getLogger(__name__)
 def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Table]:
     """One table per file. The names in `roles` and `given` tell the header from a title."""
     if isinstance(source, pd.DataFrame):
-        return [_not_empty(_trimmed(_from_frame(source)))]
+        return [_not_empty(_trimmed(_from_frame(source, "The DataFrame")))]
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a DataFrame, not {type(source).__name__}.")
     path = Path(source)
@@ -45,7 +48,7 @@ def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Ta
         return [_not_empty(_read_file(path, names))]
     # Names that start with ~$ are Excel's lock files.
     files = [file for file in sorted(path.iterdir()) if not file.name.startswith((".", "~$"))]
-    if skipped := [file.name for file in files if _ending(file) not in ENDINGS]:
+    if skipped := [file.name for file in files if not _is_table(file)]:
         log.info("%s: skipping what is not a table: %s.", path, listing(skipped, most=4))
     tables = [
         dataclasses.replace(_read_file(file, names), stem=Path(_unzipped_name(file)).stem)
@@ -57,17 +60,28 @@ def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Ta
     return tables
 
 
+def as_source(source: Any, column: str) -> Any:
+    """A plain list of ids as a table with one column. Other sources are as they were."""
+    is_list = isinstance(source, list | tuple | range | np.ndarray | pd.Series | pd.Index)
+    return pd.DataFrame({column: list(source)}) if is_list else source
+
+
 def _not_empty(table: Table) -> Table:
     if not len(table.frame):
         raise table.error("there are no rows of data.")
     return table
 
 
-def _from_frame(frame: pd.DataFrame) -> Table:
+def _is_table(path: Path) -> bool:
+    return _ending(path) in ENDINGS and not path.name.lower().startswith(("readme", "license"))
+
+
+def _from_frame(frame: pd.DataFrame, origin: str) -> Table:
     labels = frame.index
-    frame = frame.reset_index(drop=not any(labels.names) or labels.names[0] in frame)
-    frame.columns = pd.Index(unique_names(frame.columns))
-    return Table(frame, "The DataFrame", line=lambda position: labels[position])
+    frame = frame.reset_index(drop=not any(labels.names) or any(n in frame for n in labels.names))
+    if (names := unique_names(frame.columns, origin)) != frame.columns.tolist():
+        frame.columns = pd.Index(names)
+    return Table(frame, origin, line=lambda position: labels[position], kind="frame")
 
 
 def _unzipped_name(path: Path) -> str:
@@ -90,18 +104,19 @@ def _read_file(path: Path, names: Collection[str]) -> Table:
     elif ending in JSON:
         table = _read_json(_decoded(raw, path), path)
     else:
-        table = _unescaped(read_delimited(_decoded(raw, path), str(path), names))
+        _decoded(raw, path)
+        table = read_delimited(raw, str(path), names)
     return _trimmed(table)
 
 
 def _read_bytes(path: Path) -> bytes:
     too_large = InputError(f"{path} is over the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if (stored := path.stat().st_size) > MAX_BYTES:
             raise too_large
         pieces, size = [], 0
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            while piece := file.read(1 << 26):
+            while piece := file.read(max(stored, 1 << 22)):
                 pieces.append(piece)
                 if (size := size + len(piece)) > MAX_BYTES:
                     raise too_large
@@ -125,23 +140,25 @@ def _decoded(raw: bytes, path: Path) -> str:
 
 
 def _read_parquet(raw: bytes, path: Path) -> Table:
-    frame = _from_frame(pd.read_parquet(io.BytesIO(raw))).frame
+    frame = _from_frame(pd.read_parquet(io.BytesIO(raw)), str(path)).frame
     return Table(frame, str(path), line=lambda position: position + 1)
 
 
 def _read_json(text: str, path: Path) -> Table:
     """JSON Lines, or one array of records as jsPsych saves."""
     lines = [text] if text.lstrip().startswith("[") else text.split("\n")
-    records = []
+    records, numbers = [], []
     for number, line in enumerate(lines, 1):
         try:
             found = json.loads(line) if line.strip() else []
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {number}: not valid JSON: {error}.") from None
         records += found if isinstance(found, list) else [found]
+        numbers += range(1, len(found) + 1) if isinstance(found, list) else [number]
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"{path} must hold one JSON object for each row.")
-    return Table(pd.DataFrame(records, dtype=object), str(path), line=lambda position: position + 1)
+    frame = _from_frame(pd.DataFrame(records, dtype=object), str(path)).frame
+    return Table(frame, str(path), line=numbers.__getitem__)
 
 
 def _read_excel(raw: bytes, path: Path, names: Collection[str]) -> Table:
@@ -149,19 +166,27 @@ def _read_excel(raw: bytes, path: Path, names: Collection[str]) -> Table:
     from python_calamine import CalamineWorkbook
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-    sheets = {
-        n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
+    sheets = {}
+    for name in book.sheet_names:
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheets[name] = [list(map(_cell_text, row)) for row in rows]
+    headers = {
+        n: find_header(rows[:HEADER_SEARCH_ROWS], names) for n, rows in sheets.items() if rows
     }
-    headers = {name: header_row(rows[:HEADER_SEARCH_ROWS], names) for name, rows in sheets.items()}
-    best = max(known for (known, _), _ in headers.values())
-    fitting = [name for name, ((known, _), _) in headers.items() if known == best and sheets[name]]
-    if len(fitting) != 1:
-        problem = f"has several sheets that fit: {listing(fitting)}" if fitting else "is empty"
-        raise InputError(f"{path} {problem}. Save the table that you want as a file of its own.")
-    rows, top = sheets[fitting[0]], headers[fitting[0]][1]
-    columns = unique_names(map(_cell_text, rows[top]))
-    frame = pd.DataFrame([map(_cell_text, row) for row in rows[top + 1 :]], columns=columns)
-    return Table(frame.astype("str").astype("category"), str(path), lambda index: index + top + 2)
+    if not headers:
+        raise InputError(f"{path} is empty.")
+    best = max(header.known for header in headers.values())
+    sheet, *others = (name for name, header in headers.items() if header.known == best)
+    if others:
+        raise InputError(
+            f"{path} has several sheets that fit: {listing([sheet, *others])}. Save the one that"
+            " you want as a file of its own."
+        )
+    if len(headers) > 1:
+        log.info("%s: reading the sheet %r.", path, sheet)
+    cells, top = sheets[sheet], headers[sheet].row
+    frame = pd.DataFrame(cells[top + 1 :], columns=unique_names(cells[top], str(path)), dtype="str")
+    return Table(frame, str(path), lambda index: index + top + 2, notes=notes_in(cells[:top]))
 
 
 def _cell_text(cell: object) -> str:
@@ -169,30 +194,29 @@ def _cell_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _unescaped(table: Table) -> Table:
-    """Undo the apostrophes that our own CSV files put before text such as =1+1."""
-    for name, column in table.frame.items():
-        labels = column.cat.categories.to_series()
-        if len(labels) and labels.str.startswith("'").any():
-            table.frame[name] = pd.Categorical(unescape(labels).array.take(column.cat.codes))
-    return table
-
-
-def _is_blank(column: pd.Series) -> np.ndarray:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        # CARMA closes its header with a row of percent signs.
-        blank = column.cat.categories.astype("str").str.fullmatch(r"\s*|%%%+")
-        return np.append(blank, True)[column.cat.codes]
-    return (column.isna() | column.isin([""])).to_numpy()
-
-
 def _trimmed(table: Table) -> Table:
-    """Without empty rows, and without empty columns that have no name."""
+    """Without empty rows, repeats of the header, and empty columns that have no name."""
     frame = table.frame
-    empty = [c for c in frame if c.startswith("Unnamed: ") and _is_blank(frame[c]).all()]
-    blank = np.ones(len(frame), dtype=bool)
-    for name in frame:
-        if blank.any():
-            blank &= _is_blank(frame[name])
-    frame = frame.drop(columns=empty)
-    return dataclasses.replace(table, frame=frame[~blank] if blank.any() else frame)
+    if empty := [c for c in frame if c.startswith(UNNAMED) and (texts(frame[c]) == "").all()]:
+        frame = frame.drop(columns=empty)
+    if frame.shape[1] and (doubtful := _may_be_filler(frame[frame.columns[0]])).any():
+        rows = frame[doubtful]
+        for name in frame:
+            cells = texts(rows[name]).str.lstrip("\ufeff")
+            heading = (cells == name) & (len(name) > 1) & (frame.shape[1] > 1)
+            # CARMA closes its header with a row of percent signs.
+            rows = rows[heading | (cells == "") | cells.str.startswith("%%%")]
+            if not len(rows):
+                break
+        frame = frame.drop(index=rows.index)
+    return dataclasses.replace(table, frame=frame)
+
+
+def _may_be_filler(first: pd.Series) -> np.ndarray:
+    """A quick look at the first column, so that few rows need a full one."""
+    if not isinstance(first.array, pd.arrays.ArrowStringArray):
+        return np.full(len(first), True) if first.dtype == object else pd.isna(first.array)
+    cells = pa.array(first.array)
+    # Nothing, spaces and percent signs all sort before an ampersand.
+    doubtful = pc.or_(pc.less(cells, "&"), pc.ends_with(cells, str(first.name)))
+    return np.asarray(doubtful.fill_null(True))

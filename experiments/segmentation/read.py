@@ -1,44 +1,43 @@
-"""Button presses, from the tables that people have."""
+"""Button presses, from files or DataFrames, as one row for each press."""
 
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from raterlab.algorithms.errors import InputError
-from raterlab.experiments.files import Table, read_tables
+from raterlab.algorithms.errors import InputError, listing
+from raterlab.experiments.files import Table, as_source, read_tables, times
+from raterlab.experiments.files.ids import labels, labels_or, stack, unite
+from raterlab.experiments.files.numbers import texts
 from raterlab.experiments.files.table import plain
-from raterlab.experiments.files.values import (
-    PERSON_NAMES,
-    TIME_NAMES,
-    UNIT_ROLES,
-    labels,
-    labels_or,
-    numbers,
-    stack,
-)
-from raterlab.experiments.segmentation.press_forms import Presses, find_presses, list_columns
+from raterlab.experiments.segmentation import layouts
 
-ID_ROLES = {
-    "participant": (*PERSON_NAMES, "id"),
-    "movie": ("movie", "movie_name", "video", "film", "stimulus", "clip"),
-    "grain": ("grain", "granularity"),
+log = logging.getLogger(__name__)
+
+WHO = {
+    "participant": (
+        *("participant id", "subject", "subject id", "subid", "subj", "sub", "viewer", "rater"),
+        *("person", "annotator", "observer", "worker id", "prolific pid", "pid", "run id", "id"),
+    ),
+    "movie": (
+        *("movie name", "movie id", "movie file", "video", "video name", "video id", "film"),
+        *("clip", "stimulus", "story"),
+    ),
+    "grain": ("granularity", "segmentation grain"),
 }
 ROLES = {
-    **ID_ROLES,
-    **UNIT_ROLES,
-    "time": (
-        *TIME_NAMES,
-        *("bp_time", "press_time", "press_times", "press_time_s", "press_time_ms", "onset"),
-        *("onset_s", "onset_ms", "presses", "timestamp", "rt", "rts", "rt_ms"),
-    ),
-    "duration": ("movie_duration", "total_movie_dur", "duration"),
-    "bin": ("bin", "time_bin"),
-    "pressed": ("pressed", "press", "boundary"),
+    **WHO,
+    **times.roles("press time", "press times", "bp time", "time", "times", "onset", "rt"),
+    "pressed": ("press", "boundary", "is boundary", "response", "value"),
+    "duration": ("movie duration", "total movie dur", "movie length", "video duration"),
 }
 GRAINS = {"c": "coarse", "coarse": "coarse", "f": "fine", "fine": "fine"}
-SERIES = list(ID_ROLES)
+KEYS = list(WHO)
+# Ten minutes between presses is far beyond the coarsest segmentation, and under any in ms.
+LONGEST_EVENT = 600
 
 
 def read_presses(
@@ -49,139 +48,175 @@ def read_presses(
     roster: Any = None,
     group: str | None = None,
 ) -> pd.DataFrame:
-    """Presses in any supported form, as `participant, movie, grain, time, duration`.
+    """Presses as ``participant, movie, grain, time, duration``, and ``group`` if one is named.
 
-    Times are in seconds, and neither debounced nor truncated. Someone who never pressed has one
-    row with no time; `roster` adds such people. `duration` is the movie's length where the file
-    states it. With `group`, that column of the file or the roster comes back as `group`.
+    Times are in seconds, neither debounced nor cut. Someone who never pressed has one row whose
+    time is NaN; `roster` lists such people. `duration` is NaN unless the file states it.
     """
-    tables = read_tables(source, ROLES, (columns or {}).values())
-    movies = sorted({n for t in tables for n in list_columns(t) if n.lower().endswith(".rt")})
-    frames = [_read_one(table, columns, time_unit, movies, group) for table in tables]
-    _refuse_repeats(frames, tables)
-    presses = stack(frames)
-    if roster is not None:
-        presses = stack([presses, _absent(presses, _read_roster(roster, group))])
+    given = dict(columns or {})
+    tables = read_tables(source, ROLES, given.values())
+    chosen = {given[role].lower() for role in times.ROLES if role in given}
+    lists = {name for name in layouts.psychopy_columns(tables) if name in chosen or not chosen}
+    listed = None if roster is None else _roster(roster, given, group)
+    own_group = None if listed is not None and "group" in listed else group
+    parts = [_presses(table, given, time_unit, lists, own_group) for table in tables]
+    presses = stack(parts, tables, KEYS)
     if presses["time"].isna().all():
-        raise InputError(f"{tables[0].origin}: nobody pressed, so there is nothing to measure.")
-    if group:
-        presses["group"] = _groups(presses, _read_roster(roster, group), group)
-    silent = presses.groupby(SERIES, observed=True)["time"].transform("count") == 0
-    keep = presses["time"].notna() | (silent & ~presses.duplicated(SERIES))
-    return presses[keep].reset_index(drop=True)
+        raise tables[0].error("nobody pressed.")
+    if listed is not None:
+        presses = _with_roster(presses, listed)
+    presses["duration"] = presses.groupby("movie", observed=True)["duration"].transform("max")
+    silent = presses["time"].isna()
+    pressers = presses.groupby(KEYS, observed=True)["time"].transform("count") > 0
+    return presses[~(silent & (pressers | presses.duplicated(KEYS)))].reset_index(drop=True)
 
 
-def _read_one(
-    table: Table,
-    columns: Mapping[str, str] | None,
-    unit: str | None,
-    movies: list[str],
-    group: str | None,
+def _presses(
+    table: Table, given: Mapping[str, str], unit: str | None, lists: set[str], group: str | None
 ) -> pd.DataFrame:
-    found = table.find(ROLES, columns)
-    if not len(table.frame):  # In a folder, a header alone is someone who never pressed.
-        return pd.DataFrame()
-    parts = find_presses(table, found, unit, movies)
-    return stack([_labelled(part, found, group) for part in parts] or [pd.DataFrame()])
-
-
-def _labelled(presses: Presses, found: dict[str, str], group: str | None) -> pd.DataFrame:
-    table = presses.table
-    defaults = {"participant": table.stem, "movie": "movie", "grain": "all"} | presses.ids
-    if not defaults["participant"] and "participant" not in found:
-        raise table.lacks("participant (or give a folder with a file each)", "participant=NAME")
-    frame = pd.DataFrame(
+    table, found, unit = _arranged(table, given, unit, lists)
+    if not len(table.frame) and not found.keys() & WHO.keys():
+        # In a folder with a file each, a header alone is someone who never pressed.
+        table = replace(table, frame=table.frame.reindex([0]))
+    elif not len(table.frame):
+        log.warning("%s has no presses. To count its participant, give a roster.", table.origin)
+    presses = pd.DataFrame(
         {
-            role: labels_or(table, None if role in presses.ids else found.get(role), default or "")
-            for role, default in defaults.items()
+            "participant": labels_or(table, found.get("participant"), table.stem or "1"),
+            "movie": labels_or(table, found.get("movie"), "movie"),
+            "grain": _grains(table, found.get("grain")),
         }
     )
-    frame["grain"] = _grains(frame["grain"])
-    frame["time"], frame["duration"] = presses.time, _durations(presses, found)
-    if group:
-        frame["group"] = _group_column(table, group)
-    return frame
+    series = presses.groupby(KEYS, observed=True).ngroup().to_numpy()
+    binned = "pressed" in found
+    longest = times.LONGEST_SAMPLE if binned else LONGEST_EVENT
+    time = times.seconds(table, found["time"], unit, optional=True, series=series, longest=longest)
+    presses["time"] = time
+    presses["duration"] = _durations(table, found, presses, unit, "duration" in given)
+    if binned:
+        flags = layouts.pressed_flags(table, found["pressed"])
+        table.refuse_conflicts([series, time], flags, found["pressed"], "participant and time")
+        step = times.typical_step(time, series)
+        if "duration" not in found and step > 0 and (flags == 0).any():
+            presses["duration"] = time + step
+        presses["time"] = np.where(flags == 1, time, np.nan)
+    if group is not None:
+        presses["group"] = labels(table, table.column(group))
+    return presses
 
 
-def _grains(grain: pd.Series) -> pd.Series:
-    return grain.map(lambda name: GRAINS.get(str(name).lower(), name)).astype("category")
+def _arranged(
+    table: Table, given: Mapping[str, str], unit: str | None, lists: set[str]
+) -> tuple[Table, dict[str, str], str | None]:
+    """The table with a row for each press or bin, its columns, and its unit of time if known."""
+    found = _find(table, given)
+    if recorded := [column for column in table.frame if column.lower() in lists]:
+        movie = found.get("movie", layouts.MOVIE) if len(lists) == 1 else layouts.MOVIE
+        found = {role: found[role] for role in ("participant", "grain") if role in found}
+        found |= {"movie": movie, "time": layouts.TIME}
+        return layouts.from_psychopy(table, recorded), found, times.checked(unit) or "s"
+    column, unit = times.chosen(found, given, unit)
+    if column is None:
+        if not (bins := layouts.bin_columns(table, found.values())):
+            raise table.lacks("time column", "time=NAME")
+        found |= {"time": layouts.TIME, "pressed": layouts.PRESSED}
+        return layouts.melted(table, bins, layouts.TIME), found, unit
+    found["time"] = column
+    if plain(column) == "rt" and table.find({"trial type": ("trial index",)}, None):
+        unit = unit or "ms"  # jsPsych
+    if layouts.holds_lists(table, column):
+        found.pop("pressed", None)
+        table = layouts.from_lists(table, column, found.get("movie"))
+    elif not found.keys() & {"participant", "pressed"} and (
+        people := layouts.series_columns(table, found.values())
+    ):
+        found |= {"participant": layouts.PARTICIPANT, "pressed": layouts.PRESSED}
+        table = layouts.melted(table, people, layouts.PARTICIPANT)
+    return table, found, unit
 
 
-def _durations(presses: Presses, found: dict[str, str]) -> Any:
+def _find(table: Table, given: Mapping[str, str]) -> dict[str, str]:
+    """Names such as response and condition mean many things, so their values must fit too."""
+    found = table.find(ROLES, given)
+    if "pressed" in found and "pressed" not in given:
+        cells = texts(table.frame[found["pressed"]]).str.lower()
+        if not cells.str.fullmatch(r"0([.,]0*)?|false|no").any():
+            del found["pressed"]
+    condition = table.find({"condition": ()}, None).get("condition")
+    if condition and "grain" not in found and len(table.frame):
+        kinds = set(texts(table.frame[condition]).str.lower().unique()) - {""}
+        found |= {"grain": condition} if kinds and kinds <= GRAINS.keys() else {}
+    return found
+
+
+def _grains(table: Table, column: str | None) -> pd.Categorical:
+    typed = labels_or(table, column, "all")
+    usual = [GRAINS.get(str(name).lower(), str(name)) for name in typed.categories]
+    return pd.Categorical(usual).take(typed.codes)
+
+
+def _durations(
+    table: Table, found: dict[str, str], presses: pd.DataFrame, unit: str | None, named: bool
+) -> np.ndarray | float:
     if "duration" not in found:
         return np.nan
-    stated = numbers(presses.table, found["duration"], optional=True, clock=True)
-    # Event files use the same word for how long the key was held.
-    is_movies = np.nanmean(stated >= np.nan_to_num(presses.time)) > 0.9 if len(stated) else False
-    if is_movies and np.nanmin(stated) > 200 * np.nanmax(presses.time, initial=5):
-        raise presses.table.error(f"{found['duration']} must be in seconds. Convert or remove it.")
-    return stated if is_movies else np.nan
+    column = found["duration"]
+    length = times.seconds(table, column, times.unit_in_name(column) or unit, optional=True)
+    movies = presses.assign(length=length).groupby("movie", observed=True)
+    usual, last = movies["length"].transform("median"), movies["time"].transform("max")
+    # Software logs the time that playing took, which differs a little between people.
+    varies = np.abs(length - usual) > 1 + 0.02 * usual
+    unfit = (length < movies["time"].transform("median")) | (length > 200 * last.clip(lower=10))
+    if plain(column) == "duration" and not named and (varies | unfit).any():
+        return np.nan  # How long the key was held, or the event lasted.
+    table.refuse(varies, column, "but other rows give this movie another length. Correct it")
+    table.refuse(unfit, column, "which does not fit the presses. Give both in the same unit")
+    return length
 
 
-def _group_column(table: Table, group: str) -> Any:
-    if plain(group) in map(plain, table.frame):
-        return labels(table, table.column(group), optional=True).astype(object)
-    return None
-
-
-def _refuse_repeats(frames: list[pd.DataFrame], tables: list[Table]) -> None:
-    """A copy of a file, or a second session under the same id, would be merged unseen."""
-    first: dict[tuple, str] = {}
-    for frame, table in zip(frames, tables, strict=True):
-        series = frame[SERIES].drop_duplicates().to_numpy() if len(frame) else []
-        for person, movie, grain in series:
-            earlier = first.setdefault((person, movie, grain), table.origin)
-            if earlier != table.origin:
-                raise table.error(
-                    f"participant {person} on {movie} ({grain}) is also in {earlier}. Remove one"
-                    " file, or give it another id, movie or grain."
-                )
-
-
-def _read_roster(roster: Any, group: str | None) -> pd.DataFrame | None:
-    if roster is None:
-        return None
-    if isinstance(roster, list | tuple | range | np.ndarray | pd.Series):
-        roster = pd.DataFrame({"participant": list(roster)})
-    frames = []
-    for table in read_tables(roster, ID_ROLES):
-        found = table.find(ID_ROLES, None)
+def _roster(roster: Any, given: Mapping[str, str], group: str | None) -> pd.DataFrame:
+    roles = {role: (*([given[role]] if role in given else []), *WHO[role]) for role in WHO}
+    parts = []
+    for table in read_tables(as_source(roster, "participant"), roles):
+        found = table.find(roles | ({group: ()} if group else {}), None)
         if "participant" not in found:
-            raise table.error("a roster needs a participant column.")
-        frame = pd.DataFrame({role: labels(table, column) for role, column in found.items()})
-        frames.append(frame.assign(group=_group_column(table, group)) if group else frame)
-    people = stack(frames)
-    return people.assign(grain=_grains(people["grain"])) if "grain" in people else people
+            raise table.lacks("participant column", None)
+        part = {
+            "group" if role == group else role: (_grains if role == "grain" else labels)(
+                table, name
+            )
+            for role, name in found.items()
+        }
+        parts.append(pd.DataFrame(part))
+    return stack(parts).drop_duplicates()
 
 
-def _absent(presses: pd.DataFrame, roster: Any) -> pd.DataFrame:
-    """The series that the roster promises and the presses lack.
+def _with_roster(presses: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """Add those who watched and never pressed.
 
-    Without a movie column it is not known who saw what, so only people with no press at all count.
+    A roster of names alone does not say who saw what, so it adds only people with no press at
+    all, and adds them to every movie and grain.
     """
-    have = presses[SERIES].drop_duplicates().astype("str")
-    keys = [role for role in SERIES if role in roster]
-    wanted = roster[keys].astype("str").drop_duplicates()
-    if not wanted["participant"].isin(have["participant"]).any():
-        raise InputError("Nobody in the roster is in the presses. Write their ids the same way.")
-    wanted = wanted[~pd.MultiIndex.from_frame(wanted).isin(pd.MultiIndex.from_frame(have[keys]))]
-    shown = have[["movie", "grain"]].drop_duplicates()
-    wanted = wanted.merge(shown) if len(keys) > 1 else wanted.merge(shown, how="cross")
-    for role in SERIES:
-        if presses[role].cat.categories.dtype.kind in "iu" and wanted[role].str.isdigit().all():
-            wanted[role] = wanted[role].astype(int)
-    return wanted[SERIES].astype("category").assign(time=np.nan, duration=np.nan)
-
-
-def _groups(presses: pd.DataFrame, roster: pd.DataFrame | None, name: str) -> pd.Series:
-    groups = presses["group"]
-    if roster is not None:
-        known = roster.dropna(subset="group").drop_duplicates("participant")
-        by_person = dict(zip(known["participant"].astype("str"), known["group"], strict=True))
-        groups = groups.fillna(presses["participant"].astype("str").map(by_person))
-    if groups.isna().all():
-        raise InputError(f"There is no column {name!r} with each participant's group.")
-    if groups.isna().any():
-        person = presses["participant"][groups.isna()].iloc[0]
-        raise InputError(f"Participant {person} has no {name}. Add it to the file or the roster.")
-    return groups.astype("str").astype("category")
+    keys = [key for key in KEYS if key in listed]
+    for key in keys:
+        presses[key], listed[key] = unite([presses[key].array, listed[key].array])
+    unlisted = presses.loc[~presses["participant"].isin(listed["participant"]), "participant"]
+    if len(unlisted) == len(presses):
+        raise InputError(
+            f"Nobody who pressed ({listing(unlisted.unique(), most=3)}) is on the roster"
+            f" ({listing(listed['participant'], most=3)}). They must use the same ids."
+        )
+    if len(unlisted):
+        log.warning("Not on the roster, but kept: %s.", listing(unlisted.unique()))
+    shown = presses[["movie", "grain"]].drop_duplicates()
+    watched = listed.merge(shown, on=keys[1:]) if keys[1:] else listed.merge(shown, how="cross")
+    pressed = pd.MultiIndex.from_frame(presses[keys])
+    silent = watched[~pd.MultiIndex.from_frame(watched[keys]).isin(pressed)]
+    if len(silent):
+        cases = (f"{who} ({movie}, {grain})" for who, movie, grain in silent[KEYS].to_numpy())
+        log.info(
+            "On the roster, so counted as watching without a press: %s.", listing(cases, most=6)
+        )
+    if "group" in listed:
+        presses = presses.merge(listed, on=keys, how="left")
+    return pd.concat([presses, silent], ignore_index=True)
