@@ -44,13 +44,13 @@ def step_tolerance(values: ArrayLike) -> float:
 
 def pearson(x: ArrayLike, y: ArrayLike) -> float:
     """Pearson's correlation."""
-    _, x_variance, y_variance, covariance = _moments(*as_pair(x, y))
+    _, _, x_variance, y_variance, covariance = _moments(*as_pair(x, y))
     return _ratio(covariance, math.sqrt(x_variance * y_variance))
 
 
 def ccc(x: ArrayLike, y: ArrayLike) -> float:
     """Lin's concordance correlation, which also falls with differences in level and scale."""
-    offset, x_variance, y_variance, covariance = _moments(*as_pair(x, y))
+    _, offset, x_variance, y_variance, covariance = _moments(*as_pair(x, y))
     return _ratio(2 * covariance, x_variance + y_variance + offset**2)
 
 
@@ -75,14 +75,12 @@ def mean_sda(traces: ArrayLike, *, tolerance: float = 0.0, corrected: bool = Fal
 
 def correlation_matrix(traces: ArrayLike) -> Floats:
     """Pearson's correlation for each pair of annotators, over the samples that both have."""
-    covariance, variance = _covariances(as_panel(traces))
-    scale = np.sqrt(variance * variance.T)
-    return np.divide(covariance, scale, out=np.full_like(scale, np.nan), where=scale > 0)
+    return _pairwise(as_panel(traces))[1]
 
 
 def cronbach_alpha(traces: ArrayLike) -> float:
     """Cronbach's alpha with annotators as items, each covariance over the samples both have."""
-    covariance, _ = _covariances(as_panel(traces))
+    covariance, _ = _pairwise(as_panel(traces))
     variances = covariance.diagonal().copy()
     np.fill_diagonal(covariance, np.nan)
     count, shared = np.count_nonzero(~np.isnan(variances)), _mean(covariance)
@@ -93,7 +91,7 @@ def krippendorff_alpha(traces: ArrayLike) -> float:
     """Krippendorff's alpha for interval data. Samples that only one annotator has are ignored."""
     panel = as_panel(traces)
     pairable = np.count_nonzero(~np.isnan(panel), axis=0) > 1
-    values, present = _centred(panel if pairable.all() else panel[:, pairable], axis=None)
+    values, present = _centred(panel if pairable.all() else panel[:, pairable])
     counts, sums, squares = present.sum(axis=0), values.sum(axis=0), (values**2).sum(axis=0)
     total = counts.sum()
     if not total:
@@ -116,7 +114,7 @@ def icc(
     """
     if kind not in ("agreement", "consistency"):
         raise unknown("kind of ICC", kind, ("agreement", "consistency"))
-    values, present = _centred(as_panel(traces), axis=None)
+    values, present = _centred(as_panel(traces))
     per_time, per_person = present.sum(axis=0), present.sum(axis=1)
     times, people, total = np.count_nonzero(per_time), np.count_nonzero(per_person), per_time.sum()
     if min(times, people) < 2 or total < times + people:
@@ -152,28 +150,10 @@ def _shared(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     return (first[~missing], second[~missing]) if missing.any() else (first, second)
 
 
-def _centred(panel: Floats, axis: int | None) -> tuple[Floats, Flags]:
-    """Values less their lowest, with 0 in gaps. Unlike a mean, that makes a constant exactly 0."""
-    lowest = np.fmin.reduce(panel, axis=axis, keepdims=True, initial=np.inf)
-    values = panel - lowest
+def _centred(panel: Floats) -> tuple[Floats, Flags]:
+    """Values less the lowest, with 0 in gaps. Unlike a mean, that makes a constant exactly 0."""
+    values = panel - np.fmin.reduce(panel, axis=None, initial=np.inf)
     return np.fmax(values, 0, out=values), ~np.isnan(panel)
-
-
-def _covariances(panel: Floats) -> tuple[Floats, Floats]:
-    """Over the samples that i and j both have: their covariance, and the variance of i."""
-    values, present = _centred(panel, axis=1)
-    if present.all():
-        counts = np.float64(panel.shape[1])
-        sums = np.repeat(values.sum(axis=1)[:, None], len(panel), axis=1)
-        squares = np.einsum("ij,ij->i", values, values)[:, None]
-    else:
-        mask = present.astype(np.float64)
-        counts, sums, squares = mask @ mask.T, values @ mask.T, values**2 @ mask.T
-    with np.errstate(divide="ignore", invalid="ignore"):
-        freedom = np.where(counts > 1, counts - 1, np.nan)
-        spread = squares - sums**2 / counts
-        spread[spread < 1e-12 * squares] = 0  # Only rounding: i is constant where j has values.
-        return (values @ values.T - sums * sums.T / counts) / freedom, spread / freedom
 
 
 @kernel
@@ -196,13 +176,13 @@ def _sign_agreement(x: Floats, y: Floats, tolerance: float) -> tuple[float, floa
 
 
 @kernel(fastmath={"reassoc"})
-def _moments(x: Floats, y: Floats) -> tuple[float, float, float, float]:
-    """The difference of the means, both variances and the covariance."""
+def _moments(x: Floats, y: Floats) -> tuple[float, float, float, float, float]:
+    """Of the shared samples: the count, the difference of means, both variances, the covariance."""
     first = 0
     while first < x.size and math.isnan(x[first] + y[first]):
         first += 1
     if first == x.size:
-        return math.nan, math.nan, math.nan, math.nan
+        return 0.0, math.nan, math.nan, math.nan, math.nan
     # Measuring from a sample avoids cancellation, and gives a constant no variance at all.
     x0, y0 = x[first], y[first]
     n = sx = sy = sxx = syy = sxy = 0.0
@@ -212,10 +192,24 @@ def _moments(x: Floats, y: Floats) -> tuple[float, float, float, float]:
         n += 1.0 if known else 0.0
         sx, sy, sxx, syy, sxy = sx + a, sy + b, sxx + a * a, syy + b * b, sxy + a * b
     sx, sy = sx / n, sy / n
-    return x0 - y0 + sx - sy, sxx / n - sx * sx, syy / n - sy * sy, sxy / n - sx * sy
+    return n, x0 - y0 + sx - sy, sxx / n - sx * sx, syy / n - sy * sy, sxy / n - sx * sy
 
 
 @kernel
+def _pairwise(panel: Floats) -> tuple[Floats, Floats]:
+    """The unbiased covariance and the correlation of each pair of traces."""
+    count = panel.shape[0]
+    covariance, correlation = np.empty((count, count)), np.empty((count, count))
+    for i in range(count):
+        for j in range(i + 1):
+            n, _, x_variance, y_variance, shared = _moments(panel[i], panel[j])
+            scale = math.sqrt(x_variance * y_variance)
+            covariance[i, j] = covariance[j, i] = shared * n / (n - 1) if n > 1 else math.nan
+            correlation[i, j] = correlation[j, i] = shared / scale if scale > 0 else math.nan
+    return covariance, correlation
+
+
+@kernel(inline="always")
 def _tie_end(values: Floats, order: Integers, start: int) -> int:
     end = start + 1
     while end < order.size and values[order[end]] == values[order[start]]:
@@ -226,7 +220,7 @@ def _tie_end(values: Floats, order: Integers, start: int) -> int:
 @kernel
 def _ranks(values: Floats, order: Integers) -> Floats:
     ranks = np.empty(values.size)
-    start = np.int64(0)
+    start = 0
     while start < values.size:
         end = _tie_end(values, order, start)
         for k in range(start, end):
@@ -240,7 +234,7 @@ def _kendall(x: Floats, x_order: Integers, y: Floats, y_order: Integers) -> floa
     """Go up through x, counting the earlier samples below and above each y in a Fenwick tree."""
     n = x.size
     level = np.empty(n, np.int64)
-    start, levels, y_pairs = np.int64(0), 0, 0
+    start, levels, y_pairs = 0, 0, 0
     while start < n:
         end = _tie_end(y, y_order, start)
         levels += 1
@@ -249,7 +243,7 @@ def _kendall(x: Floats, x_order: Integers, y: Floats, y_order: Integers) -> floa
         y_pairs += start * (end - start)
         start = end
     tree, equal = np.zeros(levels + 1, np.int64), np.zeros(levels + 1, np.int64)
-    start, x_pairs, balance = np.int64(0), 0, 0
+    start, x_pairs, balance = 0, 0, 0
     while start < n:
         end = _tie_end(x, x_order, start)
         for k in range(start, end):

@@ -11,14 +11,24 @@ from raterlab.algorithms.continuous.baselines import plain_mean
 from raterlab.algorithms.continuous.deformation import deform
 from raterlab.algorithms.continuous.embedding import embed_bradley_terry, embed_tste
 from raterlab.algorithms.continuous.selection import align_inliers, select_inliers, trend_width
-from raterlab.algorithms.continuous.traces import Flags, Floats, Integers, as_panel, bin_means
+from raterlab.algorithms.continuous.traces import (
+    Flags,
+    Floats,
+    Integers,
+    as_panel,
+    bin_means,
+    value_range,
+)
 from raterlab.algorithms.continuous.trapezoid import search_trapezoid
 from raterlab.algorithms.continuous.trends import flat_regions, segment_trends, vote_trends
 from raterlab.algorithms.errors import unknown
 
 EMBEDDINGS = {"bradley_terry": embed_bradley_terry, "tste": embed_tste}
-# Longer traces are fitted in pieces, about as long as the paper's clips, to keep the time linear.
-LONGEST_PIECE = 900
+# A trace longer than the paper's clips is fitted in pieces, to keep the time linear.
+LONGEST_WHOLE = 900
+PIECE = 240
+# Each piece is fitted with this many of its neighbours' samples, or a step at a seam is lost.
+OVERLAP = 10
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,10 @@ def ordinal_signal(
 
 def _trends(trace: Floats) -> Floats:
     trends, known = np.full(trace.size, np.nan), np.flatnonzero(~np.isnan(trace))
-    if known.size:
-        for piece in np.array_split(known, -(-known.size // LONGEST_PIECE)):
-            trends[piece] = segment_trends(search_trapezoid(piece, trace[piece]), piece)
+    pieces = known.size // PIECE if known.size > LONGEST_WHOLE else 1
+    for piece in np.array_split(known, pieces) if known.size else ():
+        first = np.searchsorted(known, piece[0])
+        wide = known[max(first - OVERLAP, 0) : first + piece.size + OVERLAP]
+        fit = search_trapezoid(wide, trace[wide], scale=value_range(trace) or None)
+        trends[piece] = segment_trends(fit, piece)
     return trends

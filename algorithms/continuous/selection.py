@@ -93,7 +93,7 @@ def select_inliers(
     The split leaves someone out even when all are good; `keep_all` skips it.
     """
     panel = as_panel(traces)
-    inliers = ~np.isnan(panel).all(axis=1)
+    inliers = np.count_nonzero(~np.isnan(panel), axis=1) > 0
     if not inliers.any():
         raise InputError("traces has no values: every sample is NaN.")
     agreement = warped_agreement(panel, rate=rate, band=band)

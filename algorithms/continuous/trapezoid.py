@@ -16,16 +16,17 @@ from numpy.typing import ArrayLike
 
 from raterlab.algorithms.continuous.agreement import kendall_tau, sda, step_tolerance
 from raterlab.algorithms.continuous.knots import Candidates, add_segment, polish, running_sums
-from raterlab.algorithms.continuous.traces import Floats, Integers, as_pair, value_range
+from raterlab.algorithms.continuous.traces import Floats, Integers, as_pair, positive, value_range
 from raterlab.algorithms.errors import InputError
 
 MOST_SAMPLES = 20_000
 MOST_STATES = 2_000_000
 LOOK_AHEAD = (3, 20)
 # Short traces get places for knots between their samples, up to about this many in all.
-PLACES = 400
-# A segment must save this much error, in squared ranges of the trace, to be worth having.
-SEGMENT_PRICE = 0.1**2
+FIT_PLACES = 400
+SEARCH_PLACES = 100
+# A segment is worth having if it saves as much as one miss of this share of the scale.
+SEGMENT_PRICE = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,25 @@ def fit_trapezoid(time: ArrayLike, value: ArrayLike, *, segments: int) -> Trapez
     Times must rise. Samples whose value is NaN are skipped. The limits are 20,000 samples,
     5,000 segments, and two million samples times segments.
     """
-    return _Search(time, value).fit(_count(segments, "segments"))
+    return _Search(time, value, FIT_PLACES).fit(_count(segments, "segments"))
 
 
-def search_trapezoid(time: ArrayLike, value: ArrayLike, *, start: int | None = None) -> Trapezoid:
+def search_trapezoid(
+    time: ArrayLike, value: ArrayLike, *, start: int | None = None, scale: float | None = None
+) -> Trapezoid:
     """Fit a trapezoid, choosing the number of segments as the paper does.
 
     Going up from 0.8 to 1.2 times `start`, it finds the first peak of `sda` between fit and
     trace, and from there the next peak of `kendall_tau`. The paper has a person count the
     trace's features for `start`. By default the search sets out from the count that minimises
-    the squared error plus, for each segment, the square of a tenth of the trace's range.
+    the squared error plus, for each segment, the square of a tenth of `scale`, which is the
+    trace's range unless given.
     """
-    search = _Search(time, value)
-    start = -(-5 * search.automatic_count() // 4) if start is None else _count(start, "start")
+    search = _Search(time, value, SEARCH_PLACES)
+    scale = search.range if scale is None else positive(scale, "scale")
+    if start is None:
+        start = math.ceil(search.cheapest_count((SEGMENT_PRICE * scale / search.range) ** 2) * 1.25)
+    least, most = max(4 * _count(start, "start") // 5, 1), -(-6 * start // 5)
     fit, tolerance = cache(search.fit), step_tolerance(search.value)
 
     def signs(count: int) -> float:
@@ -75,7 +82,6 @@ def search_trapezoid(time: ArrayLike, value: ArrayLike, *, start: int | None = N
     def order(count: int) -> float:
         return kendall_tau(search.value, fit(count).at(search.time))
 
-    least, most = max(4 * start // 5, 1), -(-6 * start // 5)
     return fit(_next_peak(order, _next_peak(signs, least, most), most))
 
 
@@ -95,7 +101,7 @@ def _next_peak(score: Callable[[int], float], count: int, most: int) -> int:
 class _Search:
     """The dynamic program for one trace, extended by a segment whenever more are asked for."""
 
-    def __init__(self, time: ArrayLike, value: ArrayLike) -> None:
+    def __init__(self, time: ArrayLike, value: ArrayLike, places: int) -> None:
         self.time, self.value = _samples(time, value)
         # Centred, and in units of the usual step and the range, so that the sums stay accurate.
         self.step = float(np.median(np.diff(self.time))) if self.time.size > 1 else 1.0
@@ -104,7 +110,7 @@ class _Search:
         self.clock = (self.time - self.origin) / self.step
         scaled = (self.value - self.centre) / self.range
         self.sums = running_sums(self.clock, scaled)
-        self.places = _candidates(self.clock, scaled, self.sums)
+        self.places = _candidates(self.clock, scaled, self.sums, places)
         empty = np.tile([1.0, 0, math.inf], (self.places.times.size, len(LOOK_AHEAD) + 1, 1))
         empty[0, 0] = self.sums[0, [0, 3, 5]]
         # One chain of fits starts with a ramp, and the other with a flat.
@@ -116,21 +122,21 @@ class _Search:
         self._reach(segments)
         return min((self._trace_back(chain, segments) for chain in (1, 0)), key=lambda f: f.sse)
 
-    def automatic_count(self) -> int:
+    def cheapest_count(self, price: float) -> int:
         best, lowest, count = 1, math.inf, 1
         # A new peak takes four segments, so look a little beyond that before giving up.
-        while count <= best + 6 and count * SEGMENT_PRICE < lowest:
+        while count <= best + 6 and count * price < lowest:
             self._reach(count)
-            if (total := self.errors[count - 1] + count * SEGMENT_PRICE) < lowest:
+            if (total := self.errors[count - 1] + count * price) < lowest:
                 best, lowest = count, total
             count += 1
         return best
 
     def _reach(self, segments: int) -> None:
-        if segments * max(self.time.size, PLACES) > MOST_STATES:
+        if segments > (most := MOST_STATES // max(self.time.size, FIT_PLACES)):
             raise InputError(
                 f"{segments:,} segments for {self.time.size:,} samples is over the limit of "
-                f"{MOST_STATES // max(self.time.size, PLACES):,}. Lower the rate, or fit the trace in pieces."
+                f"{most:,}. Lower the rate, or fit the trace in pieces."
             )
         for done in range(len(self.errors), segments):
             for chain in (0, 1):
@@ -170,14 +176,14 @@ def _samples(time: ArrayLike, value: ArrayLike) -> tuple[Floats, Floats]:
     return times, values
 
 
-def _candidates(time: Floats, value: Floats, sums: Floats) -> Candidates:
+def _candidates(time: Floats, value: Floats, sums: Floats, places: int) -> Candidates:
     """Knots may go on samples and between them, but only sparsely where the value is held."""
     index, moves = np.arange(time.size), np.diff(value) != 0
     edges = np.flatnonzero(np.append(moves, True) | np.append(True, moves))
     following = np.searchsorted(edges, index)
     distance = np.minimum(edges[following] - index, index - edges[np.maximum(following - 1, 0)])
     on_samples = index[distance & (distance - 1) == 0]
-    between = min(max(PLACES // on_samples.size, 1), 8)
+    between = min(max(places // on_samples.size, 1), 8)
     inside = np.flatnonzero(moves)[:, None] + np.arange(1, between) / between
     position = np.sort(np.concatenate([on_samples, inside.ravel()]))
     last = position.astype(np.int64)

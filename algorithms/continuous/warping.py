@@ -83,8 +83,8 @@ def _warp(
     n, width = x.size, 2 * band + 1
     moves = np.empty((n, width), np.uint8)
     above, row = np.empty(width + 2), np.empty(width + 2)
-    for column in range(width + 2):
-        above[column] = row[column] = math.inf
+    for place in range(width + 2):
+        above[place] = row[place] = math.inf
     # Unsigned indices spare the inner loop a check for negative ones.
     one, two = np.uint64(1), np.uint64(2)
     doubling = 1.0 if asymmetric or squared else 2.0
@@ -92,13 +92,13 @@ def _warp(
     for a in range(n):
         start = max(band - a, 0)
         left, level = math.inf, x[a]
-        for offset in range(min(width, n + band - a) - start):
-            column, b = np.uint64(start + offset), np.uint64(a + start + offset - band)
-            cost = (level - y[b]) ** 2 if squared else abs(level - y[b])
+        stop = band + 1 if asymmetric and a == 0 else min(width, n + band - a)
+        for place in range(start, stop):
+            column, difference = np.uint64(place), level - y[np.uint64(a + place - band)]
+            # Not a product: that compiles to a masked instruction, and halves the speed.
+            cost = difference**2 if squared else abs(difference)
             diagonal, upright = above[column + one] + doubling * cost, above[column + two] + cost
             sideways = (above[column] if asymmetric else left) + cost
-            if asymmetric and a == 0 and offset:
-                sideways = math.inf
             straight = min(diagonal, upright)
             moves[a, column] = 2 if sideways < straight else upright < diagonal
             left = row[column + one] = min(straight, sideways)

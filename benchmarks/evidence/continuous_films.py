@@ -96,11 +96,13 @@ def from_logs(folder: Path, films: Films) -> None:
     panels = raw_panels(folder)
     found = {panel.clip: c.find_regions(panel.traces, rate=panel.rate) for panel in panels}
     print(
-        f"logs to regions: {len(found)} clips, {sum(len(p.annotators) for p in panels)} traces kept, "
+        f"logs to regions: {len(found)} clips, "
+        f"{sum(len(p.annotators) for p in panels)} traces kept, "
         f"{sum(len(p.dropped) for p in panels)} dropped, "
         f"{sum(clip.inliers.sum() for clip in found.values())} inliers, "
         f"{sum(len(clip.regions) for clip in found.values())} regions "
-        f"(theirs: {films.regions['clip'].isin(found).sum()}), {time.perf_counter() - started:.1f} s"
+        f"(theirs: {films.regions['clip'].isin(found).sum()}), "
+        f"{time.perf_counter() - started:.1f} s"
     )
     for corrected in (True, False):
         constant = kept = 0

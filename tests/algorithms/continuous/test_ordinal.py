@@ -16,7 +16,7 @@ def films(shared):
 def test_answers_repair_a_valuation_error_that_all_annotators_share():
     truth = plateaus(TIME)
     wrong = np.interp(TIME, [15, 20, 35, 40, 55, 62, 80, 85], [0, 1, 1, 0.7, 0.7, 0.9, 0.9, 0.5])
-    clip = c.find_regions([wrong, 0.9 * wrong, 0 * wrong], rate=5)
+    clip = c.find_regions([wrong, np.append(wrong[:2], wrong[:-2]), 0 * wrong], rate=5)
     assert list(clip.inliers) == [True, True, False]
     expected = [[0, 15], [20, 35], [40, 55], [62, 80], [85, 100]]
     np.testing.assert_allclose(TIME[clip.regions], expected, atol=1.01)
