@@ -137,6 +137,7 @@ def _pair_counts(cells: np.ndarray) -> np.ndarray:
 
 @kernel
 def _correlate(cells: np.ndarray, at: np.ndarray, size: int, work: np.ndarray) -> np.ndarray:
+    """Add up shifted copies of the counts, for eight occupied cells at a time."""
     sums, c = work[:LAGS], work[LAGS:]
     for i in range(LAGS):
         c[i] = cells[i]
