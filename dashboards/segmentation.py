@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from raterlab.dashboards.theme import BLUE, GREEN, GREY, ORANGE, RED
 from raterlab.harness.study import Metric
 
 MOST_PANELS = 12
@@ -14,8 +15,6 @@ MOST_ROWS = 100
 MOST_PRESSES = 10_000
 WIDTH = 720
 
-# Okabe and Ito's colours, each with a shape of its own for print.
-BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#555555"
 CONDITIONS = {
     "same": ("Same movie", BLUE, "circle"),
     "cross": ("Other movies", ORANGE, "square"),

@@ -65,6 +65,10 @@ def agree(
     from raterlab.cli.output import show
     from raterlab.experiments.segmentation import agreement
 
+    if plot:
+        from raterlab.dashboards import export
+
+        export.check_ending(plot)
     result = agreement.agree(
         presses,
         columns=column_names(columns),
@@ -85,9 +89,8 @@ def agree(
     if table is Table.measures:
         _point_onwards(result.boundaries, result.people)
     if plot:
-        from raterlab.dashboards.export import save_chart
-
-        save_chart(result.chart(), plot)
+        with export.drawing():
+            export.save_chart(result.chart(), plot)
 
 
 def _durations(texts: list[str]) -> float | dict[str, float] | None:
