@@ -9,7 +9,7 @@ import pandas as pd
 
 from raterlab.algorithms.errors import listing
 from raterlab.experiments.files import Table, outcomes, read_tables, times
-from raterlab.experiments.files.ids import labels, labels_or, stack
+from raterlab.experiments.files.ids import labels, labels_or, stack, warn_of_letter_case
 from raterlab.experiments.files.numbers import is_number, numbers, texts
 from raterlab.experiments.files.table import plain
 
@@ -36,7 +36,8 @@ ANSWER_ROLES: dict[str, tuple[str, ...]] = {
 }
 # Columns of a wide table that are not people.
 DIMENSIONS = {"valence", "arousal", "dominance", "button"}
-SUMMARIES = {"mean", "average", "avg", "median", "sd", "std", "frame", "index", "sample"}
+NOT_PEOPLE = {"mean", "average", "avg", "median", "sd", "std", "frame", "index", "sample", "row"}
+NOT_PEOPLE |= set(map(plain, ROLES["time"]))
 
 
 def read_traces(
@@ -55,6 +56,8 @@ def read_traces(
     traces = stack(parts, tables, ["clip", "annotator", "session"])
     if traces["value"].isna().all():
         raise tables[0].error("every value is missing.")
+    for key in ("clip", "annotator"):
+        warn_of_letter_case(traces[key].array, tables[0].origin)
     return traces
 
 
@@ -65,13 +68,15 @@ def _traces(table: Table, given: Mapping[str, str], unit: str | None) -> pd.Data
         raise table.lacks("time column", "time=NAME")
     people = [found["value"]] if "value" in found else _value_columns(table, found)
     wide = len(people) > 1
-    # In a folder, a wide file is one clip, and any other is one annotator's.
-    clip = table.notes.get("multimediafile") or (wide and table.stem) or "clip"
     alone = table.stem or ("1" if "value" in found else people[0])
+    annotator = labels_or(table, found.get("annotator"), alone)
+    # In a folder, a file of several annotators is one clip.
+    several = wide or len(annotator.categories) > 1
+    clip = table.notes.get("multimediafile") or (several and table.stem) or "clip"
     rows = pd.DataFrame(
         {
             "clip": labels_or(table, found.get("clip"), clip),
-            "annotator": labels_or(table, found.get("annotator"), alone),
+            "annotator": annotator,
             "session": labels_or(table, found.get("session"), "1"),
         }
     )
@@ -99,7 +104,7 @@ def _value_columns(table: Table, found: dict[str, str]) -> list[str]:
     people = [
         column
         for column in spare
-        if plain(column) not in SUMMARIES and _holds_numbers(table.frame[column])
+        if plain(column) not in NOT_PEOPLE and _holds_numbers(table.frame[column])
     ]
     several = "annotator" in found or any(plain(column) in DIMENSIONS for column in people)
     if not people or (several and len(people) > 1):

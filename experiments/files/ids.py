@@ -1,5 +1,6 @@
 """A table's columns as ids, and the tables of several files as one."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.errors import InputError, listing
 from raterlab.experiments.files.table import Table
 from raterlab.harness.spreadsheet import unescape
+
+log = logging.getLogger(__name__)
 
 # Codes into distinct values, with -1 where there is none. Cleaning is then per value, not per row.
 Coded = tuple[np.ndarray, pa.Array]
@@ -26,6 +29,7 @@ def shared_labels(table: Table, *columns: str, optional: bool = False) -> list[p
         with ThreadPoolExecutor() as pool:
             coded = list(pool.map(_coded, cells))
     found = _merged([(codes, _cleaned(values, table)) for codes, values in coded])
+    found = _lookalikes_merged(found, table)
     for column, ids in () if optional else zip(columns, found, strict=True):
         table.refuse(ids.codes < 0, column, "but every row needs one. Fill it in or remove the row")
     return found
@@ -96,6 +100,30 @@ def _merged(parts: Sequence[Coded]) -> list[pd.Categorical]:
         pd.Categorical.from_codes(np.append(to, ranks[-1]).take(codes), dtype=dtype, validate=False)
         for (codes, _), to in zip(parts, new, strict=True)
     ]
+
+
+def _lookalikes_merged(parts: list[pd.Categorical], table: Table) -> list[pd.Categorical]:
+    """Ids that differ invisibly, by a no-break space or the way an accent is stored, are one."""
+    if parts[0].categories.dtype.kind == "i":
+        return parts
+    names = pa.array(parts[0].categories.array)
+    if pc.all(pc.string_is_ascii(names), min_count=0).as_py():
+        return parts
+    looks = parts[0].categories.str.replace("[\u00a0\u202f]", " ", regex=True).str.normalize("NFC")
+    _, first, same = np.unique(looks.factorize()[0], return_index=True, return_inverse=True)
+    if len(first) == len(names):
+        return parts
+    return _merged([(part.codes, names.take(first[same])) for part in parts])
+
+
+def warn_of_letter_case(ids: pd.Categorical, origin: str) -> None:
+    """Apple and apple may be a slip or two ids, so they stay apart, and the user is told."""
+    names = ids.categories
+    if names.dtype.kind != "i":
+        lower = pc.utf8_lower(pa.array(names.array))
+        if len(lower.unique()) < len(names):
+            alike = listing(names[names.str.lower().duplicated(keep=False)], most=6)
+            log.warning("%s: kept apart, though only letter case differs: %s.", origin, alike)
 
 
 def stack(

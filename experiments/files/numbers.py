@@ -50,7 +50,7 @@ def numbers(
     elif values.dtype.kind == "m" and clock:
         found = values.dt.total_seconds().to_numpy()
     else:
-        if whole and table.comma_is_decimal:
+        if whole:
             _refuse_thousands(table, column)
         found = _parsed(table, column, clock)
     table.refuse(np.isinf(found), column, "but it must be finite. Correct or remove the row")

@@ -21,15 +21,20 @@ def outcomes(
     table: Table,
     found: dict[str, str],
     sides: tuple[pd.Categorical, pd.Categorical] | None = None,
+    *,
+    mirrored: bool = False,
 ) -> np.ndarray:
-    """The left side's share of each win; NaN where unanswered. `sides` lets an id be the winner."""
+    """The left side's share of each win, and NaN where unanswered.
+
+    `sides` lets an id be the winner. With `mirrored`, the table has the right side's share.
+    """
     column = found.get("winner") or found["outcome"]
     words = _words(found.get("left", "left"), found.get("right", "right"))
     if "winner" not in found and not _holds_words(table, column, words):
         share = numbers(table, column, optional=True)
-        problem = "but the left side's share of the win must be from 0 to 1, with 0.5 for a tie"
+        problem = "but a share of the win must be from 0 to 1, with 0.5 for a tie"
         table.refuse((share < 0) | (share > 1), column, problem)
-        return share
+        return 1 - share if mirrored else share
     winner = labels(table, column, optional=True)
     meanings = [words.get(plain(name), np.nan) for name in winner.categories]
     by_word = np.append(meanings, np.nan)[winner.codes]
@@ -42,6 +47,12 @@ def outcomes(
         f" --columns outcome={column}",
     )
     return share
+
+
+def ties(table: Table, column: str) -> np.ndarray:
+    """The rows in which a column of words says tie."""
+    words = labels(table, column, optional=True)
+    return np.array([*(plain(word) in TIES for word in words.categories), False])[words.codes]
 
 
 def _words(left: str, right: str) -> dict[str, float]:

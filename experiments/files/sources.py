@@ -8,6 +8,7 @@ import logging
 import os
 import zlib
 from collections.abc import Collection, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 JSON = (".jsonl", ".ndjson", ".json")
 ENDINGS = (".csv", ".tsv", ".txt", *EXCEL, *PARQUET, *JSON)
+FOOTERS = ("total", "totals", "grand total", "```")
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Ta
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a DataFrame, not {type(source).__name__}.")
     path = Path(source)
-    names = {plain(name) for name in (*given, *(n for r in roles.values() for n in r))}
+    names = {plain(name) for name in chain(roles, given, *roles.values())}
     if not path.is_dir():
         return [_not_empty(_read_file(path, names))]
     # Names that start with ~$ are Excel's lock files.
@@ -106,7 +108,7 @@ def _read_file(path: Path, names: Collection[str]) -> Table:
     else:
         _decoded(raw, path)
         table = read_delimited(raw, str(path), names)
-    return _trimmed(table)
+    return _without_footer(_trimmed(table))
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -146,7 +148,7 @@ def _read_parquet(raw: bytes, path: Path) -> Table:
 
 def _read_json(text: str, path: Path) -> Table:
     """JSON Lines, or one array of records as jsPsych saves."""
-    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
+    lines = [text] if text.lstrip().startswith("[") else io.StringIO(text, newline=None)
     records, numbers = [], []
     for number, line in enumerate(lines, 1):
         try:
@@ -210,6 +212,17 @@ def _trimmed(table: Table) -> Table:
                 break
         frame = frame.drop(index=rows.index)
     return dataclasses.replace(table, frame=frame)
+
+
+def _without_footer(table: Table) -> Table:
+    """A last row of totals would otherwise be one more participant or item."""
+    frame = table.frame
+    if min(frame.shape) < 2 or str(last := frame.iloc[-1, 0]).strip().lower() not in FOOTERS:
+        return table
+    alike = (frame.iloc[:, 0] == last).to_numpy()
+    if alike.sum() > 1:
+        return table
+    return dataclasses.replace(table, frame=frame[~table.skip(alike, f"it says {last}")])
 
 
 def _may_be_filler(first: pd.Series) -> np.ndarray:

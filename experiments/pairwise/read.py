@@ -8,7 +8,7 @@ import pandas as pd
 
 from raterlab.algorithms.errors import InputError
 from raterlab.experiments.files import Table, as_source, outcomes, read_tables
-from raterlab.experiments.files.ids import labels, shared_labels, stack, unite
+from raterlab.experiments.files.ids import labels, shared_labels, stack, unite, warn_of_letter_case
 from raterlab.experiments.files.numbers import numbers
 from raterlab.experiments.files.table import plain
 
@@ -30,6 +30,7 @@ SIDES = {
 ROLES = {
     **SIDES,
     **outcomes.ROLES,
+    "right_result": (),
     "loser": ("loser id", "loser name", "rejected", "worse", "less"),
     "left_wins": ("wins left", "wins a", "a wins", "wins 1", "win 1"),
     "right_wins": ("wins right", "wins b", "b wins", "wins 2", "win 2"),
@@ -59,6 +60,7 @@ def read_votes(
         votes["left"], votes["right"] = unite([votes["left"].array, votes["right"].array])
     if not votes["weight"].to_numpy().any():
         raise tables[0].error("there is no vote between two items. Fill in the winners or counts.")
+    warn_of_letter_case(votes["left"].array, tables[0].origin)
     return votes
 
 
@@ -71,11 +73,12 @@ def _find(table: Table, given: Mapping[str, str]) -> dict[str, str]:
             "left_wins": (f"{left} wins", f"wins {left}", f"winner {left}"),
             "right_wins": (f"{right} wins", f"wins {right}", f"winner {right}"),
             "outcome": (f"{left} result",),
+            "right_result": (f"{right} result",),
             "home": (f"{left} at home",),
             "right_at_home": (f"{right} at home",),
         }
         found = table.find(ROLES | after_sides, found)
-    forms = ({"winner", "loser"}, {"outcome"}, {"left_wins", "right_wins"})
+    forms = ({"winner", "loser"}, {"outcome"}, {"right_result"}, {"left_wins", "right_wins"})
     if chosen := [form for form in forms if form & given.keys()]:
         others = set().union(*forms) - set().union(*chosen)
         found = {role: column for role, column in found.items() if role not in others}
@@ -84,6 +87,8 @@ def _find(table: Table, given: Mapping[str, str]) -> dict[str, str]:
 
 def _votes(table: Table, given: Mapping[str, str], by: str | None) -> pd.DataFrame:
     found = _find(table, given)
+    mirrored = "right_result" in found and not found.keys() & outcomes.ROLES
+    found |= {"outcome": found["right_result"]} if mirrored else {}
     counted = {"left_wins", "right_wins"} <= found.keys()
     sided = {"left", "right"} <= found.keys() and (counted or bool(found.keys() & outcomes.ROLES))
     if not sided and not {"winner", "loser"} <= found.keys():
@@ -105,7 +110,9 @@ def _votes(table: Table, given: Mapping[str, str], by: str | None) -> pd.DataFra
     if sided and counted:
         return _compacted(_from_counts(table, found, pd.DataFrame(votes), skipped))
     if sided:
-        votes["outcome"] = outcomes.outcomes(table, found, (left, right))
+        votes["outcome"] = outcomes.outcomes(table, found, (left, right), mirrored=mirrored)
+    elif "outcome" in found:
+        votes["outcome"] = np.where(outcomes.ties(table, found["outcome"]), 0.5, 1.0)
     if "ties" in found:
         tied = _flags(table, found["ties"], (0, 1)) == 1
         votes["outcome"] = np.where(tied, 0.5, votes["outcome"])
@@ -132,7 +139,7 @@ def _from_counts(
 
 
 def _amounts(table: Table, column: str) -> np.ndarray:
-    found = numbers(table, column, whole=True)
+    found = numbers(table, column, whole=table.comma_is_decimal)
     problem = f"but must be from 0 to {MAX_WEIGHT:g}. Correct or remove the row"
     table.refuse((found < 0) | (found > MAX_WEIGHT), column, problem)
     return found

@@ -10,7 +10,7 @@ import pandas as pd
 
 from raterlab.algorithms.errors import InputError, listing
 from raterlab.experiments.files import Table, as_source, read_tables, times
-from raterlab.experiments.files.ids import labels, labels_or, stack, unite
+from raterlab.experiments.files.ids import labels, labels_or, stack, unite, warn_of_letter_case
 from raterlab.experiments.files.numbers import texts
 from raterlab.experiments.files.table import plain
 from raterlab.experiments.segmentation import layouts
@@ -66,6 +66,10 @@ def read_presses(
     if listed is not None:
         presses = _with_roster(presses, listed)
     presses["duration"] = presses.groupby("movie", observed=True)["duration"].transform("max")
+    if group and (ungrouped := presses.loc[presses["group"].isna(), "participant"]).size:
+        raise InputError(f"Participant {str(ungrouped.iloc[0])!r} has no {group}. Give each one.")
+    for key in KEYS:
+        warn_of_letter_case(presses[key].array, tables[0].origin)
     silent = presses["time"].isna()
     pressers = presses.groupby(KEYS, observed=True)["time"].transform("count") > 0
     return presses[~(silent & (pressers | presses.duplicated(KEYS)))].reset_index(drop=True)
@@ -75,6 +79,8 @@ def _presses(
     table: Table, given: Mapping[str, str], unit: str | None, lists: set[str], group: str | None
 ) -> pd.DataFrame:
     table, found, unit = _arranged(table, given, unit, lists)
+    if "participant" not in found and not table.stem:
+        raise table.lacks("participant column (or give a folder, a file each)", "participant=NAME")
     if not len(table.frame) and not found.keys() & WHO.keys():
         # In a folder with a file each, a header alone is someone who never pressed.
         table = replace(table, frame=table.frame.reindex([0]))
@@ -82,7 +88,7 @@ def _presses(
         log.warning("%s has no presses. To count its participant, give a roster.", table.origin)
     presses = pd.DataFrame(
         {
-            "participant": labels_or(table, found.get("participant"), table.stem or "1"),
+            "participant": labels_or(table, found.get("participant"), table.stem or ""),
             "movie": labels_or(table, found.get("movie"), "movie"),
             "grain": _grains(table, found.get("grain")),
         }
@@ -100,6 +106,9 @@ def _presses(
         if "duration" not in found and step > 0 and (flags == 0).any():
             presses["duration"] = time + step
         presses["time"] = np.where(flags == 1, time, np.nan)
+    elif np.isnan(time).any():
+        lost = np.isnan(time) & np.isin(series, series[~np.isnan(time)])
+        table.skip(lost, "someone who pressed has no time")
     if group is not None:
         presses["group"] = labels(table, table.column(group))
     return presses
@@ -151,7 +160,7 @@ def _find(table: Table, given: Mapping[str, str]) -> dict[str, str]:
 
 def _grains(table: Table, column: str | None) -> pd.Categorical:
     typed = labels_or(table, column, "all")
-    usual = [GRAINS.get(str(name).lower(), str(name)) for name in typed.categories]
+    usual = [GRAINS.get(plain(name), str(name)) for name in typed.categories]
     return pd.Categorical(usual).take(typed.codes)
 
 

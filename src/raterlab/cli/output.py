@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -47,12 +48,17 @@ def _aligned(name: str, column: pd.Series) -> list[str]:
     from rich.cells import cell_len
 
     style = _style(column) if column.dtype.kind == "f" else ""
-    cells = [name, *("" if pd.isna(cell) is True else format(cell, style) for cell in column)]
+    cells = [name, *("" if pd.isna(cell) is True else _text(cell, style) for cell in column)]
     # Control characters in someone's text would steer the terminal.
     cells = ["".join(c if c.isprintable() else repr(c)[1:-1] for c in cell) for cell in cells]
     width = max(map(cell_len, cells))
     padded = ((cell, " " * (width - cell_len(cell))) for cell in cells)
     return [pad + cell if column.dtype.kind in "iuf" else cell + pad for cell, pad in padded]
+
+
+def _text(cell: Any, style: str) -> str:
+    """A small p-value must not read as 0."""
+    return format(cell, ".0e" if style == ".3f" and 1e-12 < abs(cell) < 5e-4 else style)
 
 
 def _style(column: pd.Series) -> str:
