@@ -7,12 +7,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from raterlab.dashboards.theme import BLACK, GREY, PANEL
 from raterlab.harness.study import Picture
 from raterlab.harness.tables import Tables
 
 MOST_ITEMS = 60
 MOST_PANELS = 12
-PANEL: dict[str, Any] = {"width": 230, "height": 200}
+DECADES = alt.Axis(values=[10.0**power for power in range(-6, 8)], format=",~r")
 
 # The figures of Chen et al. (2016): number, grid, x, y, target line and title.
 PAPER_FIGURES = [
@@ -50,7 +51,7 @@ def _ranking_panel(rows: pd.DataFrame) -> Any:
             *(alt.Tooltip(f"{c}:Q", format=".3f") for c in ("score", "low", "high")),
         ],
     )
-    bars = base.mark_rule().encode(x=alt.X("low:Q", title=title), x2="high:Q")
+    bars = base.mark_rule().encode(x=alt.X("low:Q", title=title).axis(tickCount=6), x2="high:Q")
     return bars + base.mark_circle(size=45, opacity=1).encode(x=alt.X("score:Q", title=title))
 
 
@@ -87,10 +88,14 @@ def study_pictures(tables: Tables) -> Iterator[Picture]:
 
 def _graphs(edges: pd.DataFrame) -> Any:
     def ends(suffix: str) -> dict[str, Any]:
-        return {"x": alt.X(f"x{suffix}:Q", axis=None), "y": alt.Y(f"y{suffix}:Q", axis=None)}
+        scale = alt.Scale(domain=[-1.1, 1.1], nice=False)
+        return {
+            "x": alt.X(f"x{suffix}:Q", axis=None, scale=scale),
+            "y": alt.Y(f"y{suffix}:Q", axis=None, scale=scale),
+        }
 
     base = alt.Chart(edges, width=200, height=200)
-    lines = base.mark_rule(color="#999", strokeWidth=0.6).encode(**ends(""), x2="x2:Q", y2="y2:Q")
+    lines = base.mark_rule(color=GREY, strokeWidth=0.6).encode(**ends(""), x2="x2:Q", y2="y2:Q")
     nodes = (
         base.mark_circle(size=60, opacity=1).encode(
             **ends(suffix),
@@ -98,7 +103,7 @@ def _graphs(edges: pd.DataFrame) -> Any:
         )
         for suffix in ("", "2")
     )
-    return alt.layer(lines, *nodes).facet(alt.Facet("design:N", title=None), columns=4)
+    return alt.layer(lines, *nodes).facet(alt.Facet("design:N", title=None), columns=3)
 
 
 def _scores(scores: pd.DataFrame) -> Any:
@@ -107,17 +112,21 @@ def _scores(scores: pd.DataFrame) -> Any:
     )
     y: dict[str, Any] = {"title": "Estimated score"}
     return alt.layer(
-        base.mark_rule(opacity=0.15, color="#777").encode(y=alt.Y("low:Q", **y), y2="high:Q"),
+        base.mark_rule(opacity=0.15, color=GREY).encode(y=alt.Y("low:Q", **y), y2="high:Q"),
         base.mark_circle(size=14, opacity=0.8).encode(y=alt.Y("score:Q", **y)),
-        base.mark_line(color="black", strokeWidth=1).encode(y=alt.Y("truth:Q", **y)),
-    ).facet(alt.Facet("design:N", title=None), columns=4)
+        base.mark_line(color=BLACK, strokeWidth=1).encode(y=alt.Y("truth:Q", **y)),
+    ).facet(alt.Facet("design:N", title=None), columns=3)
 
 
 def _scaling(tables: Tables) -> Any:
-    laws = tables.extras["laws"].head(MOST_PANELS)
+    laws = tables.extras["laws"]
+    laws = laws[laws["target"] == laws["target"].min()]
     names = [name for name in tables.manifest.factors if name in laws and laws[name].nunique() > 1]
+    laws = laws.sort_values("largest", kind="stable").drop_duplicates(
+        [*names, "method"], keep="last"
+    )
     parts = []
-    for law in laws.to_dict("records"):
+    for law in laws.head(MOST_PANELS).to_dict("records"):
         points = tables.extras["scaling"].query(f"law == {law['law']}")
         points = points[["n_items"]].join(
             points[["value", "low", "high"]].div(np.log(points["n_items"]), axis=0)
@@ -129,22 +138,29 @@ def _scaling(tables: Tables) -> Any:
         }
         lines = pd.DataFrame(fits).assign(n_items=n).melt("n_items", var_name="fit")
         lines = lines[lines["value"].between(0, 1.5 * points["value"].max())]
-        settings = ", ".join(f"{name} {law[name]}" for name in names)
+        settings = ", ".join(f"{name} {law[name]}".removesuffix(".0") for name in names)
         panel = f"{law['method']}, R² {law['target']:g}|{settings}"
         parts.append(pd.concat([points, lines]).assign(panel=panel))
     data = pd.concat(parts).replace(np.inf, np.nan)
-    base = alt.Chart(data, **PANEL).encode(x=alt.X("n_items:Q", title="Items").scale(type="log"))
+    x = alt.X("n_items:Q", title="Items", axis=DECADES).scale(type="log", nice=False, padding=10)
+    base = alt.Chart(data, **PANEL).encode(x=x)
     y: dict[str, Any] = {"title": "Votes / (N ln N) needed"}
     seen = base.transform_filter("!isValid(datum.fit)")
     fit: dict[str, Any] = {"shorthand": "fit:N", "title": None, "legend": alt.Legend(orient="top")}
     header = alt.Header(labelExpr="split(datum.value, '|')")
-    return alt.layer(
-        base.transform_filter("isValid(datum.fit)")
-        .mark_line()
-        .encode(y=alt.Y("value:Q", **y), color=alt.Color(**fit), strokeDash=alt.StrokeDash(**fit)),
-        seen.mark_rule(color="black").encode(y=alt.Y("low:Q", **y), y2="high:Q"),
-        seen.mark_circle(color="black", opacity=1).encode(y=alt.Y("value:Q", **y)),
-    ).facet(alt.Facet("panel:N", title=None, header=header, sort=None), columns=3)
+    return (
+        alt.layer(
+            base.transform_filter("isValid(datum.fit)")
+            .mark_line()
+            .encode(
+                y=alt.Y("value:Q", **y), color=alt.Color(**fit), strokeDash=alt.StrokeDash(**fit)
+            ),
+            seen.mark_rule(color=BLACK).encode(y=alt.Y("low:Q", **y), y2="high:Q"),
+            seen.mark_circle(color=BLACK, opacity=1).encode(y=alt.Y("value:Q", **y)),
+        )
+        .facet(alt.Facet("panel:N", title=None, header=header), columns=3)
+        .resolve_axis(x="independent")
+    )
 
 
 def _figure_rows(tables: Tables, grid: str, y: str) -> pd.DataFrame:
@@ -162,10 +178,10 @@ def _paper_figure(tables: Tables, rows: pd.DataFrame, x: str, y: str, target: fl
     layers = [
         base.mark_line(point=True).encode(
             x=alt.X(f"{x}:Q", title=label(x)),
-            y=axis.scale(type="log") if timed else axis.scale(zero=False),
+            y=axis.scale(type="log").axis(DECADES) if timed else axis.scale(zero=False),
             color=alt.Color("n_items:O", title="Items").scale(scheme="viridis"),
         )
     ]
     if target:
-        layers.append(base.mark_rule(strokeDash=[4, 3], color="#777").encode(y=alt.datum(target)))
+        layers.append(base.mark_rule(strokeDash=[4, 3], color=GREY).encode(y=alt.datum(target)))
     return alt.layer(*layers).facet(alt.Facet("method:N", title=None), columns=3)

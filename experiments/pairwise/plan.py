@@ -52,18 +52,19 @@ class Ladder:
 
     budget: np.ndarray
     ratio: np.ndarray
-    stray: np.ndarray
+    stray: float
+    levels_off: bool
 
     def at(self, budget: np.ndarray, luck: np.ndarray) -> np.ndarray:
-        """Beyond the rungs, a straight line; upwards never steeper than proportion."""
+        """Beyond the rungs, a straight line: in proportion upwards, unless it may level off."""
         slopes = np.diff(self.ratio) / np.diff(self.budget)
         below, above = (
             np.minimum(budget - self.budget[0], 0),
             np.maximum(budget - self.budget[-1], 0),
         )
         mean = np.interp(budget, self.budget, self.ratio)
-        mean += max(slopes[0], 0.5) * below + np.clip(slopes[-1], 0, 1) * above
-        return mean + luck[:, None] * np.interp(budget, self.budget, self.stray)
+        mean += max(slopes[0], 0.5) * below + (min(slopes[-1], 1) if self.levels_off else 1) * above
+        return mean + luck[:, None] * self.stray
 
 
 def plan(question: Question) -> Plan:
@@ -93,7 +94,9 @@ def plan(question: Question) -> Plan:
         budgets.append((design, "vote", needed[0], *interval(needed[1:])))
     table = pd.DataFrame(budgets, columns=["design", "unit", "budget", "low", "high"])
     if price is not None:
-        table["cost"] = (table["budget"] * price).where(np.isfinite(table["budget"]), np.inf)
+        table["cost"] = (
+            (table["budget"] * price).round(6).where(np.isfinite(table["budget"]), np.inf)
+        )
     curve = pd.concat(curves, ignore_index=True)
     shown = table["budget"].clip(upper=votes[-1])
     curve = curve[curve["budget"].between(shown.min() / 8, shown.max() * 4)].reset_index(drop=True)
@@ -196,7 +199,8 @@ def _ladder(tables: Tables, design: str, metric: str, spread: float, items: int)
     step = 1e-3 * (1 - mean)
     stray = (_to_ratio(metric, mean) - _to_ratio(metric, mean - step)) * sd / step
     ratio = np.maximum.accumulate(_to_ratio(metric, mean).to_numpy())
-    return Ladder(np.log(mean.index.to_numpy(float)), ratio, np.full(4, min(stray.mean(), 1.5)))
+    budget, careless = np.log(mean.index.to_numpy(float)), bool(rows["careless"].iloc[0])
+    return Ladder(budget, ratio, min(stray.mean(), 1.5), careless)
 
 
 def _ratios(
@@ -257,7 +261,7 @@ def _sentences(
             "the interval about 39 times in 40, if raters share one scale."
         )
     if sources["score_sd"] == "fitted" and (table["high"] > 3 * table["low"]).any():
-        said.append("The interval is wide. More pilot votes for each item would narrow it.")
+        said.append("The interval is wide. A pilot with more items and votes would narrow it.")
     if sources["score_sd"] == sources["sigma"] == "default":
         said.append(
             "With no pilot, this assumes the clear differences of Chen et al. (2016). Crowds that "

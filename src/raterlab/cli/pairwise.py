@@ -45,6 +45,10 @@ def rank(
 
     if mle and prior_sd is not None:
         raise InputError("--mle means no prior. Give it or --prior-sd, not both.")
+    if plot:
+        from raterlab.dashboards.export import check_ending, save_chart
+
+        check_ending(plot)
     # A large file is read while Numba loads, which a tiny fit makes it do.
     with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(read_votes, votes, columns=options.column_names(columns), by=by)
@@ -54,12 +58,13 @@ def rank(
         choices = Choices(method, math.inf if mle else prior_sd, ties, home, reference)
         net_wins([0], [1], 2)
     table = rank_table(reading.result(), by, choices)
-    show(table, output)
-    if plot:
-        from raterlab.dashboards.export import save_chart
-        from raterlab.dashboards.pairwise import ranking_chart
+    try:
+        show(table, output)
+    finally:  # A pipe that closes early, as `head` does, must not cost the chart.
+        if plot:
+            from raterlab.dashboards.pairwise import ranking_chart
 
-        save_chart(ranking_chart(table, by=by), plot)
+            save_chart(ranking_chart(table, by=by), plot)
 
 
 def pairs(

@@ -116,7 +116,7 @@ def test_a_plan_from_assumptions_agrees_with_the_sweep(quick, tmp_path):
     for row in crossings.query("target == 0.9").itertuples():
         assert budgets.loc[row.design, "budget"] == pytest.approx(500 * row.value, rel=0.12)
     assert (budgets["low"] < budgets["budget"]).all()
-    assert (budgets["cost"] == 0.1 * budgets["budget"]).all()
+    assert np.allclose(budgets["cost"], 0.1 * budgets["budget"])
     assert "With no pilot" in found.sentences[-1]
 
 
