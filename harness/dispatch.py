@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from raterlab.algorithms.errors import InputError
 from raterlab.harness.errors import SweepStoppedError
+from raterlab.harness.messages import Death
 from raterlab.harness.pool import Pool
 from raterlab.harness.progress import Progress, duration
 from raterlab.harness.replicates import Outcome, Span, Task
@@ -14,11 +15,10 @@ from raterlab.harness.rows import Call, Rows
 from raterlab.harness.store import PartWriter
 from raterlab.harness.tasks import TASK_SECONDS, Backlog, split
 
-TASKS_PER_SLOT = 2
 POLL_SECONDS = 0.25
 SPLIT_PARTS = 8
-DEATHS_TO_CONVICT = 2
 MAX_FATAL_CALLS = 25
+QUIET_WAIT_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,11 @@ class Limits:
     wait: float = 1800
 
     def __post_init__(self) -> None:
-        if not (0 < self.time_limit < 1e9 and self.wait > 0 and self.task_seconds >= 0):
-            raise InputError("--time-limit and --wait take a positive number of seconds.")
+        for name, seconds in (("--time-limit", self.time_limit), ("--wait", self.wait)):
+            if not seconds > 0:
+                raise InputError(f"{name} takes a positive number of seconds, not {seconds}.")
+        if not 0 <= self.task_seconds <= 3600:
+            raise InputError(f"--task-seconds must be from 0 to 3600, not {self.task_seconds}.")
 
 
 class Dispatcher:
@@ -45,94 +48,93 @@ class Dispatcher:
         self._backlog, self._pool, self._writer = backlog, pool, writer
         self._progress, self._limits = progress, limits
         self._in_flight = 0
-        self._slots = 0
-        self._slots_checked = -POLL_SECONDS
-        self._idle_since: float | None = None
-        # Pieces of tasks whose worker died, and single calls that must now run on their own.
+        self._waited, self._checked, self._said = 0.0, time.monotonic(), False
+        # Pieces of tasks whose process died, which stay apart from all other work.
         self._pieces: deque[list[Span]] = deque()
-        self._suspects: deque[Span] = deque()
-        self._on_trial: Task | None = None
-        self._deaths: Counter[Call] = Counter()
+        self._blame: defaultdict[Call, float] = defaultdict(float)
         self._fatal_calls = 0
 
     def run(self) -> None:
         try:
-            while self._backlog or self._pieces or self._suspects or self._in_flight:
-                self._check_workers()
-                self._feed()
-                for task, outcome in self._pool.collect(POLL_SECONDS):
-                    self._in_flight -= 1
-                    self._settle(task, outcome)
-                self._writer.flush_if_due()
-                self._progress(self._backlog.calls_done, self._backlog.seconds_left(), self._slots)
+            while self._backlog or self._pieces or self._in_flight:
+                self._step()
+            self._pool.expect(0)
+        except KeyboardInterrupt:
+            self._writer.flush()
+            log.warning("Interrupted. Finished work is kept; run it again to resume.")
+            raise
         finally:
             self._writer.flush()
 
-    def _check_workers(self) -> None:
-        now = time.monotonic()
-        if now - self._slots_checked < POLL_SECONDS:
-            return
-        self._slots, self._slots_checked = self._pool.slots(), now
-        if self._slots:
-            self._idle_since = None
-        elif self._idle_since is None:
-            self._idle_since = now
-            log.info("No workers. Waiting up to %s for one.", duration(self._limits.wait))
-        elif now - self._idle_since > self._limits.wait:
-            raise SweepStoppedError(f"No worker came for {duration(self._limits.wait)}.")
+    def _step(self) -> None:
+        slots = self._pool.slots()
+        self._mind_the_wait(slots)
+        self._feed(slots)
+        for task, outcome in self._pool.collect(POLL_SECONDS):
+            self._in_flight -= 1
+            if isinstance(outcome, Death):
+                self._investigate(task.spans, outcome)
+            else:
+                self._keep(task, outcome)
+        self._writer.flush_if_due()
+        left = self._backlog.seconds_left()
+        self._pool.expect(left)
+        self._progress(self._backlog.calls_done, left, slots)
+        if self._fatal_calls >= MAX_FATAL_CALLS and self._backlog.calls_left:
+            raise SweepStoppedError(
+                f"{self._fatal_calls} calls have hung or killed their workers; `raterlab status`"
+                " names them."
+            )
 
-    def _feed(self) -> None:
-        if self._suspects or self._on_trial:
-            # With nothing else running, a death cannot be another task's doing.
-            if not self._in_flight:
-                self._on_trial = self._submit([self._suspects.popleft()])
+    def _mind_the_wait(self, slots: int) -> None:
+        before, self._checked = self._checked, time.monotonic()
+        absence = "" if slots else self._pool.absence()
+        if not absence:
+            self._waited, self._said = 0.0, False
             return
-        seconds = self._backlog.target_seconds(self._slots)
-        while self._in_flight < TASKS_PER_SLOT * max(self._slots, 1):
+        # Time for which the driver itself was suspended does not count.
+        self._waited += min(self._checked - before, 4 * POLL_SECONDS)
+        patience = duration(self._limits.wait)
+        if not self._said and self._waited > min(QUIET_WAIT_SECONDS, self._limits.wait):
+            self._said = True
+            log.warning("%s. Waiting up to %s.", absence, patience)
+        if self._waited > self._limits.wait:
+            raise SweepStoppedError(f"{absence}. Gave up after waiting {patience}.")
+
+    def _feed(self, slots: int) -> None:
+        seconds = self._backlog.target_seconds(slots)
+        # A second task in line spares each worker the round trip to the driver.
+        room = slots * (2 if self._backlog.is_plentiful(slots) else 1)
+        while self._in_flight < room:
             spans = self._pieces.popleft() if self._pieces else self._backlog.take(seconds)
             if not spans:
                 return
-            self._submit(spans, seconds)
+            # Twice the estimate, so that only a task that was badly sized hands work back.
+            self._pool.submit(Task(spans, 2 * seconds, self._limits.time_limit))
+            self._in_flight += 1
 
-    def _submit(self, spans: list[Span], seconds: float = 0) -> Task:
-        # Twice the estimate, so that only a task that was badly sized hands work back.
-        task = Task(spans, 2 * seconds, self._limits.time_limit)
-        self._pool.submit(task)
-        self._in_flight += 1
-        return task
+    def _keep(self, task: Task, outcome: Outcome) -> None:
+        self._writer.add(outcome.rows)
+        self._backlog.count(task.spans, -1)
+        self._backlog.count(outcome.left, +1)
+        self._backlog.put_back(outcome.left)
+        for timing in outcome.spent:
+            self._backlog.record(*timing)
+        self._fatal_calls += outcome.stuck
 
-    def _settle(self, task: Task, outcome: Outcome | None) -> None:
-        on_trial, self._on_trial = task is self._on_trial, None
-        if outcome is not None:
-            self._writer.add(outcome.rows)
-            self._backlog.count(task.spans, -1)
-            self._backlog.count(outcome.left, +1)
-            self._backlog.put_back(outcome.left)
-            for timing in outcome.spent:
-                self._backlog.record(*timing)
-            if outcome.stuck:
-                self._count_fatal_call()
-        elif sum(span.calls for span in task.spans) > 1:
-            self._pieces.extend(split(task.spans, SPLIT_PARTS))
-        else:
-            self._accuse(task.spans[0], alone=on_trial)
-
-    def _accuse(self, span: Span, *, alone: bool) -> None:
-        call = Call(span.key, span.methods[0], span.start)
-        self._deaths[call] += alone
-        if self._deaths[call] < DEATHS_TO_CONVICT:
-            self._suspects.append(span)
+    def _investigate(self, spans: list[Span], death: Death) -> None:
+        """Split a task until a single call has died often enough to be the cause."""
+        if sum(span.calls for span in spans) > 1:
+            self._pieces.extend(split(spans, SPLIT_PARTS))
             return
+        call = Call(spans[0].key, spans[0].methods[0], spans[0].start)
+        self._blame[call] += death.blame
+        if self._blame[call] < 1:
+            self._pieces.append(spans)
+            return
+        log.warning("Method %r, replicate %d: %s", call.method, call.replicate, death.reason)
         rows = Rows()
-        rows.add_failure(call, "Killed its worker: it crashed, ran out of memory or froze.")
+        rows.add_failure(call, death.reason)
         self._writer.add(rows.table())
-        self._backlog.count([span], -1)
-        self._count_fatal_call()
-
-    def _count_fatal_call(self) -> None:
+        self._backlog.count(spans, -1)
         self._fatal_calls += 1
-        if self._fatal_calls >= MAX_FATAL_CALLS:
-            raise SweepStoppedError(
-                f"{MAX_FATAL_CALLS} calls have hung or killed their workers; `raterlab status`"
-                " names them."
-            )

@@ -110,11 +110,16 @@ def run_task(job: Job, task: Task, *, on_pulse: Callable[[], None] = lambda: Non
     run = _Run(job, task)
     thread = threading.Thread(target=run.work, daemon=True, name="raterlab task")
     thread.start()
+    tick = min(1.0, task.time_limit / 4)
+    # Counted in ticks, since the clock also runs while this process is suspended.
+    call, waited = run.now, 0.0
     try:
         while thread.is_alive():
+            thread.join(tick)
             on_pulse()
-            thread.join(min(1.0, task.time_limit / 4))
-            if thread.is_alive() and run.overdue():
+            waited = waited + tick * (not CompileClock.running) if run.now is call else 0.0
+            call = run.now
+            if thread.is_alive() and waited >= task.time_limit:
                 return run.abandon(thread)
     finally:
         run.cancelled = True
@@ -133,8 +138,8 @@ class _Run:
         self.left = list(task.spans)
         self.cancelled = False
         self.crash: BaseException | None = None
-        # The span, replicate and method in hand (-1 while simulating), and since when.
-        self._now = (self.left[0], self.left[0].start, -1, work_clock())
+        # The span, replicate and method in hand (-1 while simulating).
+        self.now = (self.left[0], self.left[0].start, -1)
         self._recording = threading.Lock()
 
     def work(self) -> None:
@@ -165,7 +170,7 @@ class _Run:
         self, span: Span, replicate: int, source: Stream, streams: list[Stream]
     ) -> None:
         job = self.job
-        self._now = span, replicate, -1, work_clock()
+        self.now = span, replicate, -1
         try:
             data = job.simulate(source.generator(replicate), **span.cell, **job.extra_arguments)
         except (Exception, SystemExit) as error:
@@ -177,7 +182,7 @@ class _Run:
         for index, method in enumerate(span.methods):
             if self.cancelled:
                 return
-            self._now = span, replicate, index, work_clock()
+            self.now = span, replicate, index
             call = Call(span.key, method, replicate)
             try:
                 rng = streams[index].generator(replicate)
@@ -192,14 +197,11 @@ class _Run:
         with self._recording:
             self.rows.add_failure(call, reason[:500], "".join(traceback.format_exception(error)))
 
-    def overdue(self) -> bool:
-        return not CompileClock.running and work_clock() - self._now[3] > self.task.time_limit
-
     def abandon(self, thread: threading.Thread) -> Outcome:
         """Record the hung call with where it is stuck, and hand back everything after it."""
         with self._recording:
             self.cancelled = True
-            span, replicate, index, _ = self._now
+            span, replicate, index = self.now
             stack = "".join(traceback.format_stack(sys._current_frames().get(thread.ident or 0)))
             hung = span.methods if index < 0 else span.methods[index : index + 1]
             reason = f"Stopped at the time limit of {self.task.time_limit:g} s."

@@ -13,6 +13,8 @@ from raterlab.harness.replicates import Span
 
 TASK_SECONDS = 2.0
 SHORTEST_TASK_SECONDS = 0.1
+# On larger clusters tasks grow, up to this factor, so that the driver sees no more of them.
+MANY_WORKERS, MOST_GROWTH = 200, 2.5
 
 
 def work_left(manifest: Manifest, stored: pd.DataFrame) -> list[Span]:
@@ -62,8 +64,12 @@ class Backlog:
         return bool(self._waiting)
 
     @property
+    def calls_left(self) -> int:
+        return int(self._calls_left.sum())
+
+    @property
     def calls_done(self) -> int:
-        return self.total_calls - int(self._calls_left.sum())
+        return self.total_calls - self.calls_left
 
     def count(self, spans: Iterable[Span], sign: int) -> None:
         """Add these spans to the work that is left, or with -1 take them off."""
@@ -91,7 +97,13 @@ class Backlog:
     def target_seconds(self, slots: int) -> float:
         """Tasks shrink towards the end, so that all workers finish together."""
         share = self.seconds_left() / (4 * max(slots, 1))
-        return min(self.task_seconds, max(SHORTEST_TASK_SECONDS, share))
+        longest = self.task_seconds * min(max(1, slots / MANY_WORKERS), MOST_GROWTH)
+        return min(longest, max(SHORTEST_TASK_SECONDS, slots / MANY_WORKERS, share))
+
+    def is_plentiful(self, slots: int) -> bool:
+        """Whether a task may wait behind the longest call without making the sweep end later."""
+        longest = np.max(self._seconds / np.maximum(self._calls_timed, 1), initial=0)
+        return self.seconds_left() > 8 * slots * longest
 
     def take(self, seconds: float) -> list[Span]:
         """The next task: about `seconds` of work, and at least one replicate."""
