@@ -6,6 +6,7 @@ in another file. Here the cache folder is named after all the source that a kern
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
@@ -57,7 +58,10 @@ def _compile_once(compile_kernel: Callable[[Any], Any], stem: Path, signature: A
     if not any(stem.parent.glob(f"*/*.{stem.name}-*.nbi")):
         _explain_wait()
     # Numba's lock comes first, or two threads could each hold the lock the other needs.
-    with global_compiler_lock, compiling(), FileLock(f"{stem}.lock", is_singleton=True):
+    with global_compiler_lock, compiling():
+        # With a full disk the lock or the saving fails, and the kernel is needed all the same.
+        with suppress(OSError), FileLock(f"{stem}.lock", is_singleton=True):
+            return compile_kernel(signature)
         return compile_kernel(signature)
 
 

@@ -146,7 +146,9 @@ def _local_cluster(workers: int) -> LocalCluster:
     """The workers only pass tasks to their sandboxes, so they need no processes of their own."""
     settings = {"n_workers": workers, "processes": False, "memory_limit": 0}
     try:
-        return LocalCluster(**_local_settings(settings))
+        # After a laptop's sleep, every worker would seem to have been silent for too long.
+        with dask.config.set({"distributed.scheduler.worker-ttl": None}):
+            return LocalCluster(**_local_settings(settings))
     except (OSError, RuntimeError) as error:
         raise SweepStoppedError(f"Cannot start a cluster: {error.__cause__ or error}.") from error
 

@@ -178,7 +178,7 @@ class DaskPool:
         elif isinstance(answer, Refusal):
             self._refuse(member, answer.reason)
         elif isinstance(answer, Broken):
-            self._refuse(member, answer.traceback.strip().splitlines()[-1].rstrip("."))
+            self._refuse(member, answer.reason.strip().splitlines()[-1].rstrip("."))
 
     def _refuse(self, member: _Member, reason: str) -> None:
         if not member.refusal:
@@ -199,7 +199,7 @@ class DaskPool:
             elif isinstance(answer, Refusal):  # Its code was changed under it.
                 self._refuse(member, answer.reason)
             elif isinstance(answer, Broken):
-                raise SweepStoppedError(f"Worker {member.name} failed:\n{answer.traceback}")
+                raise SweepStoppedError(f"On worker {member.name}: {answer.reason}")
         usable = isinstance(answer, Outcome | Death)
         self._ended.put((task, answer if usable else Outcome(left=task.spans)))
 

@@ -125,12 +125,12 @@ class Dispatcher:
     def _investigate(self, spans: list[Span], death: Death) -> None:
         """Split a task until a single call has died often enough to be the cause."""
         if sum(span.calls for span in spans) > 1:
-            self._pieces.extend(split(spans, SPLIT_PARTS))
+            self._pieces.extendleft(split(spans, SPLIT_PARTS))
             return
         call = Call(spans[0].key, spans[0].methods[0], spans[0].start)
         self._blame[call] += death.blame
         if self._blame[call] < 1:
-            self._pieces.append(spans)
+            self._pieces.appendleft(spans)
             return
         log.warning("Method %r, replicate %d: %s", call.method, call.replicate, death.reason)
         rows = Rows()

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from raterlab.algorithms.errors import InputError, listing, unknown
 from raterlab.harness import store
+from raterlab.harness.errors import SweepStoppedError, is_disk_full
 from raterlab.harness.manifest import Manifest
 from raterlab.harness.rows import SCHEMA
 from raterlab.harness.tasks import locate
@@ -51,24 +52,24 @@ def find_sweep(name: str | os.PathLike[str] | None, out: Path) -> Path:
 @contextmanager
 def claim_folder(out: Path, manifest: Manifest) -> Iterator[Path]:
     """Hold the sweep's folder against other drivers, with its manifest written."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        choosing = FileLock(out / ".lock").acquire()
-    except OSError as error:
-        raise InputError(f"Cannot keep results in {out}: {error.strerror}.") from None
-    with choosing:
-        earlier = _earlier_sweeps(out, manifest)
-        folder = resumable(earlier, manifest) or _new_folder(out, manifest, earlier)
-        folder.mkdir(exist_ok=True)
+    with ExitStack() as stack:
         try:
-            held = FileLock(folder / ".lock").acquire(blocking=False)
+            out.mkdir(parents=True, exist_ok=True)
+            with FileLock(out / ".lock"):
+                earlier = _earlier_sweeps(out, manifest)
+                folder = resumable(earlier, manifest) or _new_folder(out, manifest, earlier)
+                folder.mkdir(exist_ok=True)
+                # Not at once: `raterlab status` takes the lock for a moment, to see if it is free.
+                stack.enter_context(FileLock(folder / ".lock", timeout=0.5))
+                store.write_manifest(folder, _keeping_provenance(manifest, earlier.get(folder)))
         except Timeout:
             raise InputError(
                 f"Another raterlab is running {folder}. Wait for it or stop it; `raterlab status"
                 f" {folder}` shows its progress."
             ) from None
-        store.write_manifest(folder, _keeping_provenance(manifest, earlier.get(folder)))
-    with held:
+        except OSError as error:
+            kind = SweepStoppedError if is_disk_full(error) else InputError
+            raise kind(f"Cannot keep results in {out}: {error.strerror}.") from None
         if folder not in earlier:
             _borrow_rows(folder, manifest, earlier)
         yield folder

@@ -1,10 +1,15 @@
 """Looking into a sweep without running it: its progress, its likely cost, and one replicate."""
 
+import logging
 import math
+import pickle
+import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+import psutil
 from filelock import FileLock, Timeout
 
 from raterlab.algorithms.errors import InputError, unknown
@@ -13,21 +18,26 @@ from raterlab.harness.analysis import failures_table
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.folders import existing_folder
 from raterlab.harness.manifest import Manifest, arguments
+from raterlab.harness.messages import Parcel
 from raterlab.harness.replicates import (
     Job,
+    Outcome,
+    Span,
     Task,
     data_stream,
     estimate_and_score,
     method_stream,
-    run_task,
-    work_clock,
 )
 from raterlab.harness.results import tidy_results
 from raterlab.harness.rows import SCHEMA, Call, Rows
+from raterlab.harness.sandbox import Sandbox
 from raterlab.harness.sweep import Sweep
 from raterlab.harness.tasks import Backlog, work_left
 
 PROBE_SECONDS = 5.0
+PROBE_CALL_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,18 +87,14 @@ def estimate_cost(sweep: Sweep, out: Path, limits: Limits) -> dict[str, object]:
         manifest, store.read_rows(folder) if folder else SCHEMA.empty_table().to_pandas()
     )
     backlog = Backlog(spans)
-    # The first replicate also pays for imports, so it is run once more than it is counted.
-    warm_up = [span._replace(stop=span.start + 1) for span in spans[:1]]
-    if warm_up:
-        run_task(sweep.shipment.job, Task(warm_up, 0, limits.time_limit))
-    deadline = work_clock() + PROBE_SECONDS
-    while backlog and work_clock() < deadline:
-        outcome = run_task(sweep.shipment.job, Task(backlog.take(0.1), 0.2, limits.time_limit))
-        backlog.put_back(outcome.left)
-        for timing in outcome.spent:
-            backlog.record(*timing)
+    if spans:
+        with closing(Sandbox()) as sandbox:
+            _probe(sandbox, sweep.shipment.parcel(), backlog, spans[0], limits)
     seconds = backlog.seconds_left() if spans else 0.0
-    tasks = seconds / limits.task_seconds if limits.task_seconds else math.inf
+    # A task holds at least one replicate.
+    replicates = sum(span.stop - span.start for span in spans)
+    timed = limits.task_seconds and not math.isnan(seconds)
+    tasks = min(replicates, seconds / limits.task_seconds) if timed else replicates
     return {
         "study": manifest.study,
         "preset": manifest.preset,
@@ -96,9 +102,38 @@ def estimate_cost(sweep: Sweep, out: Path, limits: Limits) -> dict[str, object]:
         "methods": len(manifest.methods),
         "calls": int(manifest.wanted().sum()),
         "calls_left": backlog.total_calls,
-        "tasks": math.ceil(min(backlog.total_calls, tasks)),
+        "tasks": math.ceil(tasks),
         "cpu_seconds": round(seconds, 1),
     }
+
+
+def _probe(sandbox: Sandbox, parcel: Parcel, backlog: Backlog, first: Span, limits: Limits) -> None:
+    """Time some calls. One that crashes or hangs is reported, and the sample goes on."""
+    limit = min(limits.time_limit, PROBE_CALL_SECONDS)
+    memory = psutil.virtual_memory().total
+
+    def run(spans: list[Span]) -> Outcome:
+        answer = sandbox.run(parcel, pickle.dumps(Task(spans, 0.2, limit)), limit, memory)
+        if not isinstance(answer, bytes):
+            log.warning("A sampled task did not finish. %s", answer.reason)
+            return Outcome()
+        outcome = pickle.loads(answer)
+        if outcome.stuck:
+            log.warning("A call was stopped after %g s, so the estimate is too low.", limit)
+            return Outcome(spent=[*outcome.spent, (spans[0].key, 1, limit)])
+        return outcome
+
+    # The first replicate also pays for imports, so it counts only if it never ended.
+    warm_up = run([first._replace(stop=first.start + 1)])
+    if warm_up.spent and not warm_up.rows.num_rows:
+        backlog.record(*warm_up.spent[-1])
+        return
+    deadline = time.monotonic() + PROBE_SECONDS
+    while backlog and time.monotonic() < deadline:
+        outcome = run(backlog.take(0.1))
+        backlog.put_back(outcome.left)
+        for timing in outcome.spent:
+            backlog.record(*timing)
 
 
 def pick_call(folder: Path, cell: str | None, method: str | None, replicate: int | None) -> Call:

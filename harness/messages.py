@@ -36,7 +36,7 @@ class Refusal:
 class Broken:
     """An error outside any method, which another try would not mend."""
 
-    traceback: str
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from raterlab.algorithms.compiling import CompileClock
+from raterlab.harness.errors import SweepStoppedError, is_disk_full
 from raterlab.harness.fingerprint import Fingerprint
 from raterlab.harness.rows import SCHEMA, Call, Rows
 from raterlab.harness.seeds import Stream
@@ -193,6 +194,8 @@ class _Run:
                 self._fail(call, error)
 
     def _fail(self, call: Call, error: BaseException, stage: str = "") -> None:
+        if is_disk_full(error):  # No fault of the method's, so it must not be stored as one.
+            raise SweepStoppedError(f"Method {call.method!r} met a full disk: {error}.")
         reason = f"{stage}{type(error).__name__}: {error}"
         with self._recording:
             self.rows.add_failure(call, reason[:500], "".join(traceback.format_exception(error)))

@@ -9,6 +9,7 @@ import traceback
 from functools import partial
 from typing import Any, BinaryIO
 
+from raterlab.harness.errors import SweepStoppedError
 from raterlab.harness.messages import Broken, Note, Parcel, Refusal, read_messages, send
 from raterlab.harness.own_code import unpack
 from raterlab.harness.replicates import Job, run_task
@@ -29,6 +30,7 @@ def serve() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     job = None
+    answer: object
     while True:
         order = orders.get()
         try:
@@ -38,6 +40,8 @@ def serve() -> None:
                 assert job is not None
                 outcome = run_task(job, pickle.loads(order), on_pulse=partial(tell, Note()))
                 answer = pickle.dumps(outcome), outcome.stuck
+        except SweepStoppedError as error:
+            answer = Broken(str(error))
         except BaseException as error:  # The driver reports it.
             answer = Broken("".join(traceback.format_exception(error)))
         tell(answer)

@@ -91,7 +91,8 @@ def merge_parts(folder: Path, results: pd.DataFrame) -> None:
     parts = part_files(folder)
     if parts:
         write_parquet(folder / RESULTS, pa.Table.from_pandas(results, preserve_index=False))
-        for path in parts:
+        # A driver that was killed as it wrote may have left a draft.
+        for path in [*parts, *(folder / PARTS).glob(".*.draft")]:
             path.unlink()
         with suppress(OSError):
             (folder / PARTS).rmdir()

@@ -35,8 +35,7 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    # A job scheduler's SIGTERM gets the same orderly exit as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    received = _interrupt_on_signals()
     try:
         app(prog_name="raterlab")
     except InputError as error:
@@ -45,3 +44,24 @@ def main() -> None:
     except SweepStoppedError as error:
         print(f"Stopped: {error} Finished work is kept; run it again to resume.", file=sys.stderr)
         sys.exit(1)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if received and getattr(stop, "code", 1):
+            sys.exit(128 + received[0])
+        raise
+
+
+def _interrupt_on_signals() -> list[int]:
+    """Give SIGTERM and a closed terminal the orderly exit of Ctrl-C. A second one ends at once."""
+    received: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    for number in signal.Signals:
+        stops = number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        if stops and signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, interrupt)
+    return received

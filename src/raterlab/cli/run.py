@@ -76,6 +76,7 @@ def run(
         show(pd.DataFrame([estimate_cost(sweep, out, limits) for sweep in sweeps]), None)
         return
     with compute:
+        compute.expect(sweeps)
         finished = [execute(s, compute, out, limits, retry_failed=retry_failed) for s in sweeps]
     for tables in finished:
         _print_findings(tables)
