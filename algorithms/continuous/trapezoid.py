@@ -108,6 +108,12 @@ class _Search:
         self.origin = self.time[self.time.size // 2]
         self.centre, self.range = np.median(self.value), value_range(self.value) or 1.0
         self.clock = (self.time - self.origin) / self.step
+        # The kernels subtract running sums of squared times, which must keep their precision.
+        if self.clock @ self.clock > 1e13:
+            raise InputError(
+                f"time spans {np.ptp(self.clock):.3g} of its usual steps, which is too uneven to "
+                "fit. Look for a stray time, or fit each side of a long gap by itself."
+            )
         scaled = (self.value - self.centre) / self.range
         self.sums = running_sums(self.clock, scaled)
         self.places = _candidates(self.clock, scaled, self.sums, places)

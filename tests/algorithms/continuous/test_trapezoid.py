@@ -63,6 +63,7 @@ def test_the_authors_chosen_fits_are_beaten(shared):
         ([0, 0, 1], [1, 2, 3], 2, "must rise"),
         ([0, 1], [np.nan, np.nan], 2, "no samples"),
         ([0, 1], [1, 2], 0, "whole number"),
+        ([0, 1, 2, 1e9], [1, 2, 3, 4], 2, "too uneven"),
         ([0], [1], 10**6, "limit"),
         (range(30_000), range(30_000), 2, "limit"),
     ],
