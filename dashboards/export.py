@@ -12,13 +12,11 @@ import pandas as pd
 from altair.utils.schemapi import debug_mode
 
 from raterlab.algorithms.errors import InputError
-from raterlab.dashboards.figures import FORMATS, to_svg
+from raterlab.dashboards.figures import FORMATS, Spec, save_figure, write_bytes
 from raterlab.dashboards.pages import render
 from raterlab.dashboards.theme import CONFIG
-from raterlab.harness.atomic import write_atomically
 from raterlab.harness.errors import SweepStoppedError
 
-Spec = dict[str, Any]
 ENDINGS = (*FORMATS, ".html")
 
 
@@ -42,9 +40,14 @@ def drawing() -> Iterator[None]:
 
 def specification(chart: Any) -> Spec:
     """A chart as Vega-Lite, with its data inside and the theme under its own configuration."""
-    with drawing(), alt.theme.enable("none"):
-        spec = chart.to_dict(validate=False)
-    return spec | {"config": alt.utils.update_nested(CONFIG, spec.get("config", {}), copy=True)}
+    spec = chart
+    if not isinstance(chart, dict):
+        with drawing(), alt.theme.enable("none"):
+            spec = chart.to_dict(validate=False)
+    return spec | {
+        "$schema": alt.SCHEMA_URL,
+        "config": alt.utils.update_nested(CONFIG, spec.get("config", {}), copy=True),
+    }
 
 
 def check_ending(path: str | os.PathLike[str]) -> str:
@@ -58,11 +61,11 @@ def check_ending(path: str | os.PathLike[str]) -> str:
 def save_chart(chart: Any, path: str | os.PathLike[str]) -> None:
     """Write .svg, .pdf, .png, or an interactive .html page that needs no network."""
     ending, spec = check_ending(path), specification(chart)
-    if ending == ".html":
-        content = render("chart.html", title=Path(path).stem, specs=[spec]).encode()
-    else:
-        content = FORMATS[ending](to_svg(spec))
     try:
-        write_atomically(Path(path), lambda draft: draft.write_bytes(content))
+        if ending == ".html":
+            page = render("chart.html", title=Path(path).stem, specs=[spec])
+            write_bytes(Path(path), page.encode())
+        else:
+            save_figure(spec, [Path(path)])
     except SweepStoppedError as error:
         raise InputError(str(error)) from None

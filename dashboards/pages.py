@@ -1,11 +1,11 @@
 """HTML pages that hold everything they need. All text in them is escaped."""
 
-from functools import cache
 from html import escape
 from typing import Any
 
-import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from raterlab.dashboards.figures import vega_script
 
 _TEMPLATES = Environment(
     loader=PackageLoader("raterlab.dashboards"),
@@ -15,12 +15,11 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-_vega = cache(vl_convert.javascript_bundle)
 
 
 def render(template: str, **content: Any) -> str:
     """Fill a template. It draws `specs`, in order, in its elements of class "chart"."""
-    return _TEMPLATES.get_template(template).render(vega=_vega(), **content)
+    return _TEMPLATES.get_template(template).render(vega=vega_script(), **content)
 
 
 def framed(page: str, *, height: int) -> str:

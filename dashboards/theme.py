@@ -1,9 +1,6 @@
 """The look of every chart: legible in print, and to colour-blind readers."""
 
-from collections.abc import Sequence
 from typing import Any
-
-import altair as alt
 
 # Okabe and Ito's palette, with black in place of its yellow, which is faint on white.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -24,14 +21,8 @@ CONFIG: dict[str, Any] = {
     "mark": {"color": BLUE, "aria": False},
     "range": {"category": COLOURS, "symbol": SHAPES, "ramp": {"scheme": "viridis"}},
     "axis": _TEXT | {"gridColor": "#ececec", "domainColor": GREY, "tickColor": GREY},
+    "axisY": {"titlePadding": 8},
     "legend": _TEXT | {"labelFontSize": 12, "labelLimit": 320, "titleLimit": 320},
     "header": _TEXT | {"labelFontSize": 12, "labelFontWeight": "bold"},
     "title": {"fontSize": 13, "anchor": "start"},
 }
-
-
-def series_scales(names: Sequence[str], every: Sequence[str] = ()) -> tuple[alt.Scale, alt.Scale]:
-    """Colours and shapes for these series. Each keeps the look of its place among `every`."""
-    places = [list(every or names).index(name) for name in names]
-    colours, shapes = ([looks[i % len(looks)] for i in places] for looks in (COLOURS, SHAPES))
-    return alt.Scale(domain=list(names), range=colours), alt.Scale(domain=list(names), range=shapes)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from raterlab.experiments.registry import STUDIES
 from raterlab.experiments.requests import Methods, StudyLike, make_request
+from raterlab.experiments.views import GateLog, gate_log
 from raterlab.harness import store
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.folders import claim_folder, find_sweep, slug
@@ -32,21 +33,26 @@ def check(
     update: bool = False,
     seed: int | None = None,
     workers: int | None = 0,
+    publish: bool = False,
+    tracking_uri: str | None = None,
+    out: PathLike = "results",
 ) -> Comparison:
     """Rerun a study's small seeded suite, and compare it with its committed baseline.
 
     The suite is the preset `check`, or else the study's own grid, or a sweep file's. With `update`
     the baseline is then rewritten. In a test, call ``check(...).raise_if_failed()``.
+    `publish` logs the scores to MLflow: at `tracking_uri`, or else in the folder `out`.
     """
-    with Compute(workers=workers) as compute:
+    with Compute(workers=workers) as compute, gate_log(publish, tracking_uri, Path(out)) as logged:
         return run_check(
-            study, compute, methods=methods, baseline=baseline, update=update, seed=seed
+            study, compute, logged, methods=methods, baseline=baseline, update=update, seed=seed
         )
 
 
 def run_check(
     study: StudyLike,
     compute: Compute,
+    logged: GateLog,
     *,
     methods: Methods | None,
     baseline: PathLike | None,
@@ -69,7 +75,9 @@ def run_check(
         write_baseline(path, kept | now)
         log.info("Wrote %s.", path)
     checks = comparison.compare(before or {}, now, manifest.metrics)
-    return Comparison(manifest.study, checks, _first_errors(results))
+    found = Comparison(manifest.study, checks, _first_errors(results))
+    logged(found, manifest.provenance)
+    return found
 
 
 def _baseline_path(study: StudyLike, request: Request) -> Path:

@@ -47,6 +47,17 @@ class Plan:
     assumptions: pd.DataFrame
     sentences: tuple[str, ...]
 
+    def chart(self) -> Any:
+        """An Altair chart of what each budget buys, with the target and where it is met."""
+        from raterlab.dashboards.plans import plan_chart
+
+        return plan_chart(self.curve)
+
+    def _repr_html_(self) -> str:
+        from raterlab.dashboards.plans import notebook_html
+
+        return notebook_html(self.sentences, [self.budgets, self.assumptions], self.curve)
+
 
 @dataclass(frozen=True)
 class Question:

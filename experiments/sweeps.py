@@ -10,6 +10,7 @@ import pandas as pd
 
 from raterlab.algorithms.errors import InputError
 from raterlab.experiments.requests import Methods, StudyLike, make_request
+from raterlab.experiments.views import Views
 from raterlab.harness import store
 from raterlab.harness.analysis import load_tables
 from raterlab.harness.dispatch import Limits
@@ -67,7 +68,11 @@ def run(
             replicates=replicates,
             seed=seed,
         )
-        tables = execute(prepare(request), compute, Path(out), limits, retry_failed=retry_failed)
+        sweep = prepare(request)
+        with Views(Path(out), report=report, publish=publish, tracking_uri=tracking_uri) as views:
+            tables = execute(sweep, compute, Path(out), limits, retry_failed=retry_failed)
+            views.add(tables, sweep.study)
+            views.finish()
     if failed := tables.failures["count"].sum():
         log.warning("%s method calls failed. See the failures table.", failed)
     return tables

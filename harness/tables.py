@@ -1,14 +1,17 @@
 """Everything a finished sweep has to say, as tidy tables."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 
 from raterlab.harness.manifest import Manifest
+from raterlab.harness.tasks import work_left
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Tables:
     """The tables of one sweep. FACTORS below stands for the columns in `manifest.factors`.
 
@@ -68,3 +71,15 @@ class Tables:
     findings: pd.DataFrame = field(default_factory=pd.DataFrame)
     sentences: tuple[str, ...] = ()
     extras: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def calls_left(self) -> int:
+        """How many method calls an unfinished sweep still lacks."""
+        return sum(span.calls for span in work_left(self.manifest, self.results))
+
+    def __repr__(self) -> str:
+        return "\n  - ".join([f"Tables of {self.folder}", *self.sentences])
+
+    def _repr_html_(self) -> str:
+        # A notebook asks the object itself, so this is the one place where the harness looks up.
+        return import_module("raterlab.dashboards.report").notebook_html(self)

@@ -7,8 +7,8 @@ import sys
 import typer
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import catalogue, check, pairwise, plan, run, segmentation, stored
-from raterlab.harness.errors import SweepStoppedError
+from raterlab.cli import catalogue, check, pairwise, plan, run, segmentation, stored, views
+from raterlab.harness.errors import PublishError, SweepStoppedError
 
 app = typer.Typer(
     help="Simulation and benchmarking for studies that collect human judgements.",
@@ -21,6 +21,9 @@ app.command()(run.run)
 app.command("list")(catalogue.list_studies)
 app.command()(stored.status)
 app.command()(stored.replay)
+app.command()(views.report)
+app.command()(views.publish)
+app.command()(views.ui)
 app.command()(check.check)
 app.command()(check.compare)
 app.command()(segmentation.agree)
@@ -41,6 +44,9 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except PublishError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)
     except SweepStoppedError as error:
         print(f"Stopped: {error} Finished work is kept; run it again to resume.", file=sys.stderr)
         sys.exit(1)

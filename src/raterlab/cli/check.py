@@ -34,13 +34,17 @@ def check(
 ) -> None:
     """Did a change make a method worse? Rerun a small suite against its baseline."""
     from raterlab.experiments.checks import run_check
+    from raterlab.experiments.views import gate_log
     from raterlab.harness.pool import Compute
 
     if (baseline or method) and len(studies or STUDIES) > 1:
         raise InputError("--baseline and --method are for one study. Name it.")
-    with Compute(workers=workers, scheduler=scheduler, cluster=cluster) as compute:
+    compute = Compute(workers=workers, scheduler=scheduler, cluster=cluster)
+    with compute, gate_log(publish, tracking_uri, out) as logged:
         comparisons = [
-            run_check(study, compute, methods=method, baseline=baseline, update=update, seed=seed)
+            run_check(
+                study, compute, logged, methods=method, baseline=baseline, update=update, seed=seed
+            )
             for study in studies or STUDIES
         ]
     _show(comparisons, junit, output)

@@ -34,6 +34,10 @@ def plan(
     from raterlab.cli.output import show
     from raterlab.experiments import planning
 
+    if plot:
+        from raterlab.dashboards.export import check_ending, save_chart
+
+        check_ending(plot)
     targets = _numbers("--target", target)
     if None in targets:
         raise InputError("--target takes METRIC=VALUE, such as r2=0.9.")
@@ -57,6 +61,8 @@ def plan(
         echo(f"  {name} = {shown} ({source})", err=True)
     echo(err=True)
     show(found.budgets, output)
+    if plot:
+        save_chart(found.chart(), plot)
 
 
 def _numbers(option: str, given: list[str] | None) -> dict[Any, float]:

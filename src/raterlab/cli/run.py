@@ -1,15 +1,17 @@
 """The command that runs sweeps."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, echo
 
 from raterlab.algorithms.errors import InputError
 from raterlab.cli import options
+from raterlab.cli.views import way_to
 from raterlab.experiments.registry import STUDIES
 
 if TYPE_CHECKING:
-    from raterlab.harness.tables import Tables
+    from raterlab.experiments.views import Viewed
 
 
 def run(
@@ -49,6 +51,7 @@ def run(
 
     from raterlab.cli.output import show
     from raterlab.experiments.requests import make_request
+    from raterlab.experiments.views import Views
     from raterlab.harness.dispatch import Limits
     from raterlab.harness.inspection import estimate_cost
     from raterlab.harness.pool import Compute
@@ -75,19 +78,28 @@ def run(
     if dry_run:
         show(pd.DataFrame([estimate_cost(sweep, out, limits) for sweep in sweeps]), None)
         return
-    with compute:
-        compute.expect(sweeps)
-        finished = [execute(s, compute, out, limits, retry_failed=retry_failed) for s in sweeps]
-    for tables in finished:
-        _print_findings(tables)
-    raise Exit(int(any(len(tables.failures) for tables in finished)))
+    with Views(out, report=report, publish=publish, tracking_uri=tracking_uri) as views:
+        with compute:
+            compute.expect(sweeps)
+            for sweep in sweeps:
+                tables = execute(sweep, compute, out, limits, retry_failed=retry_failed)
+                views.add(tables, sweep.study)
+        finished = views.finish()
+    for viewed in finished:
+        _print_findings(viewed, out)
+    raise Exit(int(any(len(viewed.tables.failures) for viewed in finished)))
 
 
-def _print_findings(tables: "Tables") -> None:
+def _print_findings(viewed: "Viewed", out: Path) -> None:
     from raterlab.cli.stored import print_failures
 
+    tables = viewed.tables
     echo(f"\n{tables.manifest.study} ({tables.manifest.preset})")
     for sentence in tables.sentences:
         echo(f"  - {sentence}")
     echo(f"  Tables: {tables.folder}")
+    if viewed.report:
+        echo(f"  Report: {viewed.report}")
+    if viewed.mlflow:
+        echo(f"  MLflow: {way_to(viewed.mlflow, out)}")
     print_failures(tables.failures)
