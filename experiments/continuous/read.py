@@ -1,6 +1,7 @@
 """Traces, and answers to comparisons of excerpts, from files or DataFrames."""
 
 import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,13 @@ import pandas as pd
 
 from raterlab.algorithms.errors import listing
 from raterlab.experiments.files import Table, outcomes, read_tables, times
-from raterlab.experiments.files.ids import labels, labels_or, stack, warn_of_letter_case
+from raterlab.experiments.files.ids import (
+    combinations,
+    labels,
+    labels_or,
+    stack,
+    warn_of_letter_case,
+)
 from raterlab.experiments.files.numbers import is_number, numbers, texts
 from raterlab.experiments.files.table import plain
 
@@ -73,29 +80,36 @@ def _traces(table: Table, given: Mapping[str, str], unit: str | None) -> pd.Data
     # In a folder, a file of several annotators is one clip.
     several = wide or len(annotator.categories) > 1
     clip = table.notes.get("multimediafile") or (several and table.stem) or "clip"
-    rows = pd.DataFrame(
-        {
-            "clip": labels_or(table, found.get("clip"), clip),
-            "annotator": annotator,
-            "session": labels_or(table, found.get("session"), "1"),
-        }
-    )
-    series = rows.groupby(list(rows), observed=True, sort=False).ngroup().to_numpy()
+    rows: dict[str, Any] = {
+        "clip": labels_or(table, found.get("clip"), clip),
+        "annotator": annotator,
+        "session": labels_or(table, found.get("session"), "1"),
+    }
+    series = combinations(rows.values())
     rows["time"] = time = times.seconds(table, column, unit, series=series)
-    rows["value"] = np.nan
-    rows["event_log"] = plain(column) == "videotime" and "session" in found
+    rows["event_log"] = np.full(len(time), plain(column) == "videotime" and "session" in found)
     if "event_log" in found:
         rows["event_log"] = numbers(table, found["event_log"]) != 0
     if "truth" in found:
         rows["truth"] = numbers(table, found["truth"], optional=True)
-    values = [numbers(table, person, optional=True) for person in people]
+    values = np.array([numbers(table, person, optional=True) for person in people])
     if not rows["event_log"].any():
         same = "clip, annotator and time (name a clip column with --columns clip=NAME)"
-        table.refuse_conflicts([series, time], np.column_stack(values), column, same)
+        table.refuse_conflicts([series, time], values.T, column, same)
     if wide:
-        rows = pd.concat([rows] * len(people), ignore_index=True)
+        rows = {name: _tiled(cells, len(people)) for name, cells in rows.items()}
         rows["annotator"] = pd.Categorical(people).repeat(len(time))
-    return rows.assign(value=np.concatenate(values))
+    traces = pd.DataFrame(rows, copy=False)
+    traces.insert(4, "value", pd.Series(values.ravel(), copy=False))
+    return traces
+
+
+def _tiled(cells: np.ndarray | pd.Categorical, copies: int) -> np.ndarray | pd.Categorical:
+    if isinstance(cells, np.ndarray):
+        return np.tile(cells, copies)
+    return pd.Categorical.from_codes(
+        np.tile(cells.codes, copies), dtype=cells.dtype, validate=False
+    )
 
 
 def _value_columns(table: Table, found: dict[str, str]) -> list[str]:
@@ -118,7 +132,7 @@ def _value_columns(table: Table, found: dict[str, str]) -> list[str]:
 def _holds_numbers(cells: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(cells):
         return bool(cells.notna().any())
-    return any(is_number(texts(part)).any() for part in (cells.head(20), cells))
+    return bool(re.fullmatch(r"-?[\d.,]+", str(cells.iloc[0])) or is_number(texts(cells)).any())
 
 
 def read_answers(source: Any, *, columns: Mapping[str, str] | None = None) -> pd.DataFrame:

@@ -32,8 +32,9 @@ def find_header(rows: Rows, names: Collection[str]) -> Header:
     """The first row with two known names, or else the widest with one."""
     best = Header(0, 0, 0)
     for number, row in enumerate(rows):
-        cells = [plain(cell) for cell in row if cell.strip()]
-        known = len({cell for cell in cells if cell in names})
+        cells = [cell for cell in map(str.strip, row) if cell]
+        words = (plain(cell) for cell in cells if not cell.replace(".", "").isdigit())
+        known = len({word for word in words if word in names})
         if known > 1:
             return Header(known, len(cells), number)
         # Without a known name, a wide row further down is data rather than a better header.
@@ -112,7 +113,7 @@ def _layout(raw: bytes, names: Collection[str]) -> tuple[str, Rows, int]:
         # Spaces are also inside names and titles, so they separate only if nothing else does.
         score = (known, filled, fitting) if separator != " " else (min(known, 0.5), 0, 0)
         options.append((score, (separator, rows[: top + 1], numbered[top][1])))
-        if separator != " " and known > 1 and top == 0 and fitting == len(rows):
+        if known and filled > 1 and top == 0 and fitting == len(rows) > 1:
             break
     return max(options, key=lambda option: option[0])[1]
 
@@ -122,7 +123,7 @@ def _parse_even(body: memoryview, separator: str, columns: list[str], quoted: bo
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 22),
+            pyarrow.csv.ReadOptions(column_names=columns),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(column_types=text, check_utf8=False),
         )

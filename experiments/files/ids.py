@@ -1,7 +1,7 @@
 """A table's columns as ids, and the tables of several files as one."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -44,6 +44,16 @@ def labels_or(table: Table, column: str | None, default: str) -> pd.Categorical:
     if column:
         return labels(table, column)
     return pd.Categorical.from_codes(np.zeros(len(table.frame), np.int8), pd.Index([default]))
+
+
+def combinations(parts: Iterable[pd.Categorical]) -> np.ndarray:
+    """A number for each row's combination of ids, counted in order of first appearance."""
+    first, *others = sorted(parts, key=lambda part: -len(part.categories))
+    numbers = first.codes.astype(np.int64)
+    for part in others:
+        if len(part.categories) > 1:
+            numbers = numbers * len(part.categories) + part.codes
+    return pd.factorize(numbers)[0]
 
 
 def unite(parts: Sequence[pd.Categorical]) -> list[pd.Categorical]:
@@ -97,7 +107,7 @@ def _merged(parts: Sequence[Coded]) -> list[pd.Categorical]:
     ranks[order] = np.arange(len(order))
     new = np.split(ranks[every.indices.fill_null(-1)], np.cumsum([len(v) for v in lists[:-1]]))
     return [
-        pd.Categorical.from_codes(np.append(to, ranks[-1]).take(codes), dtype=dtype, validate=False)
+        pd.Categorical.from_codes(np.append(to, ranks[-1])[codes], dtype=dtype, validate=False)
         for (codes, _), to in zip(parts, new, strict=True)
     ]
 
@@ -119,7 +129,7 @@ def _lookalikes_merged(parts: list[pd.Categorical], table: Table) -> list[pd.Cat
 def warn_of_letter_case(ids: pd.Categorical, origin: str) -> None:
     """Apple and apple may be a slip or two ids, so they stay apart, and the user is told."""
     names = ids.categories
-    if names.dtype.kind != "i":
+    if names.dtype.kind != "i" and len(names) > 1:
         lower = pc.utf8_lower(pa.array(names.array))
         if len(lower.unique()) < len(names):
             alike = listing(names[names.str.lower().duplicated(keep=False)], most=6)

@@ -46,13 +46,13 @@ def numbers(
     """
     values = table.frame[column]
     if values.dtype.kind in "iufb":
-        found = values.to_numpy(float, na_value=np.nan)
+        found = values.to_numpy(float, copy=True, na_value=np.nan)
     elif values.dtype.kind == "m" and clock:
         found = values.dt.total_seconds().to_numpy()
     else:
         if whole:
             _refuse_thousands(table, column)
-        found = _parsed(table, column, clock)
+        found = _parsed(table, column, values, clock)
     table.refuse(np.isinf(found), column, "but it must be finite. Correct or remove the row")
     if not optional:
         table.refuse(np.isnan(found), column, "but it needs a number. Fill it in or remove the row")
@@ -66,13 +66,13 @@ def _refuse_thousands(table: Table, column: str) -> None:
         table.refuse(marked, column, _EITHER)
 
 
-def _parsed(table: Table, column: str, clock: bool) -> np.ndarray:
-    values = table.frame[column]
+def _parsed(table: Table, column: str, values: pd.Series, clock: bool) -> np.ndarray:
     if isinstance(values.array, pd.arrays.ArrowStringArray):
+        cells = pa.array(values.array)
+        if pc.min(lengths := pc.binary_length(cells)).as_py() == 0:
+            cells = pc.if_else(lengths.cast(pa.bool_()), cells, None)
         with suppress(pa.ArrowInvalid):
-            cells = pa.array(values.array)
-            filled = pc.if_else(pc.binary_length(cells).cast(pa.bool_()), cells, None)
-            return filled.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            return np.array(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
     codes, distinct = pd.factorize(texts(values))
     text = pd.Series(distinct).str.lower().str.replace("\N{MINUS SIGN}", "-")
     text = text.mask(text.isin(MISSING)).replace(FLAGS)

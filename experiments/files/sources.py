@@ -6,6 +6,7 @@ import io
 import json
 import logging
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterable
 from itertools import chain
@@ -103,11 +104,9 @@ def _read_file(path: Path, names: Collection[str]) -> Table:
             raise
         except Exception as error:  # Each library has its own errors for a broken file.
             raise InputError(f"{path} is not a readable {ending} file: {error}") from None
-    elif ending in JSON:
-        table = _read_json(_decoded(raw, path), path)
     else:
-        _decoded(raw, path)
-        table = read_delimited(raw, str(path), names)
+        _check_text(raw, path)
+        table = _read_json(raw, path) if ending in JSON else read_delimited(raw, str(path), names)
     return _without_footer(_trimmed(table))
 
 
@@ -118,7 +117,7 @@ def _read_bytes(path: Path) -> bytes:
             raise too_large
         pieces, size = [], 0
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            while piece := file.read(max(stored, 1 << 22)):
+            while piece := file.read(max(stored, 1 << 18)):
                 pieces.append(piece)
                 if (size := size + len(piece)) > MAX_BYTES:
                     raise too_large
@@ -129,16 +128,17 @@ def _read_bytes(path: Path) -> bytes:
     return b"".join(pieces)
 
 
-def _decoded(raw: bytes, path: Path) -> str:
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f'{path} is not text in the UTF-8 encoding. Save it as "CSV UTF-8".')
-    if not text or text.isspace():
+def _check_text(raw: bytes, path: Path) -> None:
+    if re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*", raw):
         raise InputError(f"{path} is empty.")
-    return text
+    not_text = InputError(f'{path} is not text in the UTF-8 encoding. Save it as "CSV UTF-8".')
+    if b"\0" in raw:
+        raise not_text
+    try:
+        if not raw.isascii():  # Decoding would copy a large file.
+            raw.decode()
+    except UnicodeDecodeError:
+        raise not_text from None
 
 
 def _read_parquet(raw: bytes, path: Path) -> Table:
@@ -146,10 +146,12 @@ def _read_parquet(raw: bytes, path: Path) -> Table:
     return Table(frame, str(path), line=lambda position: position + 1)
 
 
-def _read_json(text: str, path: Path) -> Table:
+def _read_json(raw: bytes, path: Path) -> Table:
     """JSON Lines, or one array of records as jsPsych saves."""
+    text = raw.decode("utf-8-sig")
     lines = [text] if text.lstrip().startswith("[") else io.StringIO(text, newline=None)
-    records, numbers = [], []
+    records: list[Any] = []
+    numbers: list[int] = []
     for number, line in enumerate(lines, 1):
         try:
             found = json.loads(line) if line.strip() else []

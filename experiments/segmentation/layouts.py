@@ -17,7 +17,8 @@ def holds_lists(table: Table, column: str) -> bool:
     cells = table.frame[column]
     if pd.api.types.is_numeric_dtype(cells):
         return False
-    return bool(texts(cells).str.startswith("[").any())
+    text = cells if cells.dtype == "str" else texts(cells)
+    return bool(text.str.lstrip().str.startswith("[").any())
 
 
 def psychopy_columns(tables: Collection[Table]) -> set[str]:

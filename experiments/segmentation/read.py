@@ -10,7 +10,14 @@ import pandas as pd
 
 from raterlab.algorithms.errors import InputError, listing
 from raterlab.experiments.files import Table, as_source, read_tables, times
-from raterlab.experiments.files.ids import labels, labels_or, stack, unite, warn_of_letter_case
+from raterlab.experiments.files.ids import (
+    combinations,
+    labels,
+    labels_or,
+    stack,
+    unite,
+    warn_of_letter_case,
+)
 from raterlab.experiments.files.numbers import texts
 from raterlab.experiments.files.table import plain
 from raterlab.experiments.segmentation import layouts
@@ -65,14 +72,22 @@ def read_presses(
         raise tables[0].error("nobody pressed.")
     if listed is not None:
         presses = _with_roster(presses, listed)
-    presses["duration"] = presses.groupby("movie", observed=True)["duration"].transform("max")
+    if presses["duration"].notna().any():
+        presses["duration"] = presses.groupby("movie", observed=True)["duration"].transform("max")
     if group and (ungrouped := presses.loc[presses["group"].isna(), "participant"]).size:
         raise InputError(f"Participant {str(ungrouped.iloc[0])!r} has no {group}. Give each one.")
     for key in KEYS:
         warn_of_letter_case(presses[key].array, tables[0].origin)
-    silent = presses["time"].isna()
-    pressers = presses.groupby(KEYS, observed=True)["time"].transform("count") > 0
-    return presses[~(silent & (pressers | presses.duplicated(KEYS)))].reset_index(drop=True)
+    return _one_row_for_silence(presses)
+
+
+def _one_row_for_silence(presses: pd.DataFrame) -> pd.DataFrame:
+    silent = np.isnan(presses["time"].to_numpy())
+    if not silent.any():
+        return presses
+    series = combinations(presses[key].array for key in KEYS)
+    needed = ~np.isin(series, series[~silent]) & ~pd.Index(series).duplicated()
+    return presses[~silent | needed].reset_index(drop=True)
 
 
 def _presses(
@@ -86,32 +101,28 @@ def _presses(
         table = replace(table, frame=table.frame.reindex([0]))
     elif not len(table.frame):
         log.warning("%s has no presses. To count its participant, give a roster.", table.origin)
-    presses = pd.DataFrame(
-        {
-            "participant": labels_or(table, found.get("participant"), table.stem or ""),
-            "movie": labels_or(table, found.get("movie"), "movie"),
-            "grain": _grains(table, found.get("grain")),
-        }
-    )
-    series = presses.groupby(KEYS, observed=True).ngroup().to_numpy()
+    ids = {
+        "participant": labels_or(table, found.get("participant"), table.stem or ""),
+        "movie": labels_or(table, found.get("movie"), "movie"),
+        "grain": _grains(table, found.get("grain")),
+    }
+    series = combinations(ids.values())
     binned = "pressed" in found
     longest = times.LONGEST_SAMPLE if binned else LONGEST_EVENT
     time = times.seconds(table, found["time"], unit, optional=True, series=series, longest=longest)
-    presses["time"] = time
-    presses["duration"] = _durations(table, found, presses, unit, "duration" in given)
+    duration = _durations(table, found, ids["movie"].codes, time, unit, named="duration" in given)
     if binned:
         flags = layouts.pressed_flags(table, found["pressed"])
         table.refuse_conflicts([series, time], flags, found["pressed"], "participant and time")
         step = times.typical_step(time, series)
         if "duration" not in found and step > 0 and (flags == 0).any():
-            presses["duration"] = time + step
-        presses["time"] = np.where(flags == 1, time, np.nan)
+            duration = time + step
+        time = np.where(flags == 1, time, np.nan)
     elif np.isnan(time).any():
         lost = np.isnan(time) & np.isin(series, series[~np.isnan(time)])
         table.skip(lost, "someone who pressed has no time")
-    if group is not None:
-        presses["group"] = labels(table, table.column(group))
-    return presses
+    groups = {} if group is None else {"group": labels(table, table.column(group))}
+    return pd.DataFrame({**ids, "time": time, "duration": duration, **groups}, copy=False)
 
 
 def _arranged(
@@ -160,18 +171,26 @@ def _find(table: Table, given: Mapping[str, str]) -> dict[str, str]:
 
 def _grains(table: Table, column: str | None) -> pd.Categorical:
     typed = labels_or(table, column, "all")
+    if column is None:
+        return typed
     usual = [GRAINS.get(plain(name), str(name)) for name in typed.categories]
     return pd.Categorical(usual).take(typed.codes)
 
 
 def _durations(
-    table: Table, found: dict[str, str], presses: pd.DataFrame, unit: str | None, named: bool
+    table: Table,
+    found: dict[str, str],
+    movie: np.ndarray,
+    time: np.ndarray,
+    unit: str | None,
+    *,
+    named: bool,
 ) -> np.ndarray | float:
     if "duration" not in found:
         return np.nan
     column = found["duration"]
     length = times.seconds(table, column, times.unit_in_name(column) or unit, optional=True)
-    movies = presses.assign(length=length).groupby("movie", observed=True)
+    movies = pd.DataFrame({"length": length, "time": time}).groupby(movie)
     usual, last = movies["length"].transform("median"), movies["time"].transform("max")
     # Software logs the time that playing took, which differs a little between people.
     varies = np.abs(length - usual) > 1 + 0.02 * usual

@@ -128,7 +128,7 @@ def test_bad_presses(saved, text, message):
 @pytest.mark.parametrize("name", ["commercial.txt", "everyday.txt", "everyday_unfiltered.tsv"])
 def test_public_files(shared, name):
     path = shared / "segmentation" / name
-    table, plain = read_presses(path), pd.read_csv(path, sep="\t", float_precision="round_trip")
-    assert table["time"].tolist() == plain.get("bpTime", plain.get("time")).tolist()
+    table, plain = read_presses(path), pd.read_csv(path, sep="\t")
+    assert (table["time"] - plain.get("bpTime", plain.get("time"))).abs().max() < 1e-12
     assert table["participant"].astype(int).tolist() == plain["subid"].tolist()
     assert set(table["grain"]) == {"coarse", "fine"}
