@@ -41,7 +41,7 @@ class Population:
 POPULATIONS = [
     Population("Uniform, as in the paper", 2.887, 0.9, 3000, "uniform"),
     Population("Gaussian, spread 1.2", 1.2, 0.9, 3000),
-    Population("Gaussian, spread 0.53, as in real crowds", 0.53, 0.8, 4000),
+    Population("Gaussian, spread 0.53", 0.53, 0.8, 4000),
     Population("Unmodelled: 25% careless votes", 2.887, 0.9, 3000, "uniform", careless=0.25),
     Population("Unmodelled: heavy tails (t, 4)", 1.5, 0.9, 3000, heavy_tails=True),
     Population("Unmodelled: two camps of raters", 1.5, 0.9, 3000, second_taste=1.5),

@@ -142,6 +142,14 @@ def tables_and_commands():
             yield Case("raterlab pairs", n_votes, "votes", partial(command, "pairs", *options))
 
 
+def plans():
+    def plan(*options):
+        with tempfile.TemporaryDirectory() as out:
+            return command("plan", "pairwise", "--out", out, *options)
+
+    yield Case("raterlab plan pairwise", 5000, "items", partial(plan, "--items", 5000))
+
+
 def cases():
-    for group in fits, other_fits, designs, tables_and_commands:
+    for group in fits, other_fits, designs, tables_and_commands, plans:
         yield from group()

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from raterlab.algorithms.errors import InputError, listing
-from raterlab.algorithms.pairwise import fit_bradley_terry, next_pairs
+from raterlab.algorithms.errors import InputError, listing, unknown
+from raterlab.algorithms.pairwise import fit_bradley_terry, fit_shape, next_pairs
+from raterlab.algorithms.pairwise.adaptive import SHAPE_JITTER, SHAPE_SHARE
 from raterlab.experiments.pairwise.read import read_items, read_pairs, read_votes
 
 log = logging.getLogger(__name__)
 
+METHODS = ["bradley_terry", "learnt_shape"]
 MAX_COUNT = 10_000_000
 
 
@@ -24,6 +26,7 @@ def pairs(
     exclude: Any = None,
     columns: Mapping[str, str] | None = None,
     max_repeats: int = 1,
+    method: str = "bradley_terry",
     seed: int = 0,
 ) -> pd.DataFrame:
     """Propose `count` pairs, ``left, right``. The options are those of ``raterlab pairs``.
@@ -34,13 +37,15 @@ def pairs(
     """
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"The count must be from 1 to {MAX_COUNT:,}; got {count}.")
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
     if seed < 0:
         raise InputError(f"The seed must be 0 or more; got {seed}.")
     listed = read_items(items)
     names = pd.Index(listed["item"])
     if len(names) < 2:
         raise InputError("Pairs need at least two items.")
-    known = {} if votes is None else _knowledge(read_votes(votes, columns=columns), names)
+    known = {} if votes is None else _knowledge(read_votes(votes, columns=columns), names, method)
     # Each batch needs new jitter, or an item would always be pushed the same way.
     rng = np.random.default_rng([seed, int(np.sum(known.get("times_asked", 0)))])
     chosen = next_pairs(
@@ -68,7 +73,7 @@ def _numbers(ids: pd.Index, names: pd.Index) -> np.ndarray:
     return names.astype(str).get_indexer(ids.astype(str))
 
 
-def _knowledge(votes: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
+def _knowledge(votes: pd.DataFrame, names: pd.Index, method: str) -> dict[str, Any]:
     """Items that have left the list still inform the fit, but are not asked about."""
     voted = votes["left"].cat.categories
     number = _numbers(voted, names)
@@ -84,16 +89,15 @@ def _knowledge(votes: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
     number[retired] = n + np.arange(retired.sum())
     asked = np.column_stack([number[votes[side].cat.codes] for side in ("left", "right")])
     weight = votes["weight"].to_numpy()
-    belief = fit_bradley_terry(
-        asked[:, 0], asked[:, 1], n + int(retired.sum()), outcome=votes["outcome"], weight=weight
-    ).posterior
+    sides = asked[:, 0], asked[:, 1], n + int(retired.sum())
     listed = np.maximum(asked[:, 0], asked[:, 1]) < n
-    return {
-        "mean": belief.mean[:n],
-        "variance": belief.variance[:n],
-        "asked": asked[listed],
-        "times_asked": np.ceil(weight[listed]),
-    }
+    known = {"asked": asked[listed], "times_asked": np.ceil(weight[listed])}
+    if method == "learnt_shape":
+        fit = fit_shape(*sides, outcome=votes["outcome"], weight=weight)
+        rounds = {"jitter": SHAPE_JITTER, "share": SHAPE_SHARE}
+        return {**known, **rounds, "mean": fit.scores[:n], "variance": fit.se[:n] ** 2}
+    belief = fit_bradley_terry(*sides, outcome=votes["outcome"], weight=weight).posterior
+    return known | {"mean": belief.mean[:n], "variance": belief.variance[:n]}
 
 
 def _excluded(table: pd.DataFrame, names: pd.Index) -> np.ndarray:

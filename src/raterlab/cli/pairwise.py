@@ -81,6 +81,9 @@ def pairs(
     max_repeats: Annotated[
         int, Option(min=1, metavar="N", help="How often a pair may be asked, past votes included.")
     ] = 1,
+    method: Annotated[
+        str, Option(metavar="NAME", help="The fit to adapt to: bradley_terry or learnt_shape.")
+    ] = "bradley_terry",
     seed: options.Seed = 0,
     columns: options.Columns = None,
     output: options.Output = None,
@@ -96,6 +99,7 @@ def pairs(
         exclude=exclude,
         columns=options.column_names(columns),
         max_repeats=max_repeats,
+        method=method,
         seed=seed,
     )
     show(table, output)

@@ -22,8 +22,14 @@ def test_the_seed_fixes_the_batch():
     assert not first.equals(other)
 
 
-def test_new_items_are_asked_about_and_retired_ones_are_not(caplog):
-    batch = raterlab.pairs(list("bcdx"), 2, votes=VOTES)
+def test_ids_match_whether_they_are_numbers_or_text():
+    votes = pd.DataFrame({"winner": ["1", "2"], "loser": ["2", "3"]})
+    assert sorted(raterlab.pairs([1, 2, 3], 3, votes=votes).iloc[0]) == [1, 3]
+
+
+@pytest.mark.parametrize("method", ["bradley_terry", "learnt_shape"])
+def test_new_items_are_asked_about_and_retired_ones_are_not(caplog, method):
+    batch = raterlab.pairs(list("bcdx"), 2, votes=VOTES, method=method)
     assert set(batch.to_numpy().ravel()) == set("bcdx")
     assert "not asked about: a" in caplog.text
 

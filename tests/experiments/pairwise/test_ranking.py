@@ -121,7 +121,8 @@ def test_pairs_and_rank_keep_ids_through_the_commands(command, tmp_path):
     ranking = pd.read_csv(
         io.StringIO(command("rank", "votes.csv", "--plot", "r.svg").stdout), **text
     )
-    assert sorted(ranking["item"]) == sorted(ids)
+    # CSV marks a would-be formula as text, once however often the file makes the trip.
+    assert set(ranking["item"]) == set(ids) - {"=1+1"} | {"'=1+1"}
     assert "名前" in (tmp_path / "r.svg").read_text(encoding="utf-8")
     assert "no prior" in command("rank", "votes.csv", "--mle", "--prior-sd", 1, status=2).stderr
 
