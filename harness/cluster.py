@@ -35,6 +35,7 @@ GOODBYE_SECONDS = 2
 LOST_JOB_SECONDS = 15
 
 LOOPBACK, ANY_LOOPBACK_PORT = "127.0.0.1", "127.0.0.1:0"
+NOISY_LOGS = ("distributed", "dask_jobqueue", "tornado", "asyncio", "bokeh")
 CONFIG = {
     # Otherwise a worker that is restarting when the timeout passes is dropped for good.
     "distributed.deploy.lost-worker-timeout": "100d",
@@ -87,7 +88,7 @@ def connect(driver: str, where: int | str | ClusterFile) -> Iterator[Connection]
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for faults that the driver handles and reports in its own words."""
-    names = () if os.environ.get("RATERLAB_DASK_LOG") else ("distributed", "tornado", "bokeh")
+    names = () if os.environ.get("RATERLAB_DASK_LOG") else NOISY_LOGS
     levels = {name: logging.getLogger(name).level for name in names}
     # Dask gives some of its loggers levels of their own.
     levels |= {

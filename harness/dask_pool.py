@@ -214,7 +214,7 @@ class DaskPool:
             key=f"raterlab-{uuid.uuid4().hex}",
             workers=[member.address],
         )
-        request = asyncio.ensure_future(self._client.gather(future, asynchronous=True))
+        request = asyncio.ensure_future(future)
         member.requests.add(request)
         try:
             await asyncio.wait([request])
