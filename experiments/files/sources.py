@@ -172,7 +172,9 @@ def _read_excel(raw: bytes, path: Path, names: Collection[str]) -> Table:
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     sheets = {}
     for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         sheets[name] = [list(map(_cell_text, row)) for row in rows]
     headers = {
         n: find_header(rows[:HEADER_SEARCH_ROWS], names) for n, rows in sheets.items() if rows
