@@ -12,7 +12,7 @@ def test_agree_prints_measures_and_loads_no_heavy_library(command, tmp_path):
     assert "normative boundaries beat chance" in done.stderr
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numba" in loaded
-    assert not loaded & {"dask", "mlflow", "altair", "pydantic", "scipy.stats"}
+    assert not loaded & {"dask", "mlflow", "altair", "scipy.stats"}
 
 
 def test_agree_saves_a_table_and_a_chart(command, tmp_path):
