@@ -11,7 +11,7 @@ from raterlab.harness.study import Picture
 from raterlab.harness.tables import Tables
 
 EXAMPLE = ("presses", "density", "boundaries")
-DOTS = 24
+REPLICATES_AS_DOTS = 6
 
 
 def example_tables(parts: Sequence[Part]) -> dict[str, pd.DataFrame]:
@@ -52,9 +52,7 @@ def _published_figures(tables: Tables) -> Iterator[Picture]:
     from raterlab.dashboards.segmentation import measure_chart
 
     effects, found, results = tables.extras["effects"], tables.findings, tables.results
-    dots = results[
-        results["replicate"] < DOTS // results.get("movie", pd.Series([0])).nunique() + 1
-    ]
+    dots = results[results["replicate"] < REPLICATES_AS_DOTS]
     dots = dots.assign(**{k: v for k, v in tables.manifest.fixed.items() if k in ("grain", "n")})
     dots = dots.rename(columns={"method": "condition"})
     for figure, measure in enumerate(list(MEASURES)[:4], start=3):
