@@ -1,0 +1,73 @@
+"""What a panel's traces say together, and how much they disagree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from raterlab.algorithms.continuous.baselines import ewe_weights, shift_aligned
+from raterlab.algorithms.continuous.screening import screen_traces
+from raterlab.algorithms.continuous.traces import Floats, as_panel
+from raterlab.algorithms.errors import InputError
+
+OFFSET_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """One clip's screened, aligned and weighted mean, which is NaN where nobody has a value.
+
+    `voices` is the effective number of annotators at each sample, and `scatter` the SD of one
+    about the rest (NaN if alone). `lags`, in seconds after the median annotator, and `weights`
+    have a value for each row of the panel. `left_out` gives the reason for each row not used.
+    """
+
+    mean: Floats
+    rate: float
+    voices: Floats
+    scatter: float
+    lags: Floats
+    weights: Floats
+    left_out: dict[int, str]
+
+
+def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Consensus:
+    """Screen a panel, shift its traces into line, and average them.
+
+    Personal offsets are taken out first, so that the mean does not jump where someone has a gap.
+    """
+    panel = as_panel(traces)
+    if screen:
+        left_out = screen_traces(panel, rate=rate)
+    else:
+        left_out = dict.fromkeys(np.flatnonzero(np.isnan(panel).all(axis=1)).tolist(), "empty")
+    kept = [row for row in range(len(panel)) if row not in left_out]
+    if not kept:
+        raise InputError("traces has no values: every sample is NaN.")
+    shifted = shift_aligned(panel[kept], rate=rate)
+    lags, weights = np.full(len(panel), np.nan), np.zeros(len(panel))
+    # The floor lets a poor annotator speak where nobody else does.
+    shares = np.maximum(ewe_weights(shifted.traces), 0.01 / len(kept))
+    lags[kept], weights[kept] = shifted.lags, shares / shares.sum()
+    mean, voices, scatter = _pool(shifted.traces, weights[kept])
+    return Consensus(mean, float(rate), voices, scatter, lags, weights, left_out)
+
+
+def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+    present = ~np.isnan(traces)
+    values, mask = np.where(present, traces, 0), present.astype(np.float64)
+    total, lengths = weights @ mask, np.maximum(mask.sum(axis=1), 1)
+    heard = total > 0
+    total[~heard] = 1
+    sums, levels = weights @ values, values.sum(axis=1)
+    mean = sums / total
+    for _ in range(OFFSET_ROUNDS):
+        offsets = (levels - mask @ mean) / lengths
+        mean = (sums - (weights * (offsets - weights @ offsets)) @ mask) / total
+    voices = np.where(heard, total**2 / np.maximum(weights**2 @ mask, 1e-300), 0)
+    values -= mean
+    values -= offsets[:, None]
+    squares = weights @ (mask * values**2) / total
+    freedom = (1 - 1 / voices[heard]).sum()
+    scatter = np.sqrt(squares.sum() / freedom) if freedom > 1 else np.nan
+    return np.where(heard, mean, np.nan), voices, float(scatter)

@@ -1,0 +1,211 @@
+"""The Bayesian correction: a consensus, mended by answers to "which of these has more?"."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from raterlab.algorithms.continuous.comparisons import NO_QUESTIONS, Questions
+from raterlab.algorithms.continuous.error_model import MOST_LAG, SLOPE, ErrorModel, inverse
+from raterlab.algorithms.continuous.likelihood import PROBIT_PER_LOGIT, log_evidence, match_sites
+from raterlab.algorithms.continuous.rows import Rows, add_gram, quadratic, times, weighted_sum
+from raterlab.algorithms.continuous.traces import Floats, as_trace, bridge_gaps
+from raterlab.algorithms.errors import InputError
+
+# The rater's possible noise, in SDs of the signal: from nearly perfect to nearly guessing.
+NOISES = np.geomspace(0.08, 20, 12)
+NOISE_PRIOR = -0.5 * (np.log(NOISES / 0.7) / 1.6) ** 2
+SCAN_NOISES = (0.25, 0.8, 3.0)
+SCAN_SECONDS = 0.4
+LAG_SD = 1.0
+LEAST_LAG_SD = 0.2
+MOST_ROUNDS, DAMPING, SETTLED = 40, 0.8, 0.02
+
+
+@dataclass(frozen=True)
+class Band:
+    """A fused signal with its standard error. Both are NaN where nobody rated."""
+
+    value: Floats
+    se: Floats
+
+    @property
+    def low(self) -> Floats:
+        """The lower edge of the 95% band."""
+        return self.value - 1.96 * self.se
+
+    @property
+    def high(self) -> Floats:
+        """The upper edge of the 95% band."""
+        return self.value + 1.96 * self.se
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What is believed after the answers.
+
+    `lag` is the seconds by which the median annotator is taken to trail the truth, and `bands`
+    has the fused signal of each clip. Comparisons of excerpts cannot reveal level or scale, so
+    unless some were `anchored` the signal keeps the consensus's mean and SD, and the band is that
+    of a truth with the same. The other fields are for `choose_questions` and may change.
+    """
+
+    model: ErrorModel
+    asked: Questions
+    lag: float
+    weights: Floats
+    covariance: Floats
+    noise_belief: Floats
+
+    @property
+    def anchored(self) -> bool:
+        return bool((np.isnan(self.asked.anchor).sum(axis=1) == 1).any())
+
+    @property
+    def standard_noise(self) -> float:
+        return math.exp(self.noise_belief @ np.log(NOISES))
+
+    @property
+    def noise(self) -> float:
+        """The rater's noise as a logistic scale, in the units of the signal."""
+        return self.standard_noise * self._rescaling[1] * self.model.scale / PROBIT_PER_LOGIT
+
+    @cached_property
+    def standard(self) -> Floats:
+        """The posterior mean at each of the model's steps."""
+        return self.model.base + times(self.model.steps, self.weights)
+
+    @cached_property
+    def level_and_scale(self) -> tuple[Floats, Floats]:
+        """The two patterns that only anchors reveal, and how much of each is in every term."""
+        heard = self.model.heard
+        centred = self.standard - self.standard[heard].mean()
+        patterns = np.array([np.ones(heard.size), centred / max(centred[heard].std(), 1e-6)])
+        shares = patterns * (heard / np.count_nonzero(heard))
+        width = self.weights.size
+        return patterns, np.array([weighted_sum(self.model.steps, row, width) for row in shares])
+
+    @cached_property
+    def values(self) -> list[Floats]:
+        """Each clip's fused signal, which takes less time than `bands`."""
+        model, (offset, gain) = self.model, self._rescaling
+        signals = []
+        for number, clip in enumerate(model.clips):
+            time = np.arange(clip.mean.size) / clip.rate
+            moved = np.interp(time + self.lag, time, bridge_gaps(clip.mean)) - model.centre
+            moved += model.scale * self._at_samples(self.standard - model.standard, number)
+            value = model.centre + model.scale * offset + gain * moved
+            signals.append(np.where(np.isnan(clip.mean), np.nan, value))
+        return signals
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        model = self.model
+        variance = quadratic(model.steps, self.covariance)
+        if not self.anchored:
+            patterns, loadings = self.level_and_scale
+            reach = loadings @ self.covariance
+            across = np.array([times(model.steps, row) for row in reach])
+            variance += (patterns * (reach @ loadings.T @ patterns - 2 * across)).sum(axis=0)
+        se = np.sqrt(np.maximum(variance, 0) + model.rough) * model.scale * self._rescaling[1]
+        return [
+            Band(value, np.where(np.isnan(value), np.nan, self._at_samples(se, number)))
+            for number, value in enumerate(self.values)
+        ]
+
+    @cached_property
+    def _rescaling(self) -> tuple[float, float]:
+        if self.anchored:
+            return 0.0, 1.0
+        before, after = self.model.standard[self.model.heard], self.standard[self.model.heard]
+        gain = before.std() / after.std() if min(before.std(), after.std()) > 1e-6 else 1.0
+        return before.mean() - gain * after.mean(), gain
+
+    def _at_samples(self, values: Floats, number: int) -> Floats:
+        model, clip = self.model, self.model.clips[number]
+        steps = (np.arange(clip.mean.size) / clip.rate + self.lag) / model.step
+        own = values[model.firsts[number] :][: int(model.lengths[number] + MOST_LAG / model.step)]
+        return np.interp(steps, np.arange(own.size), own)
+
+
+def correct(
+    model: ErrorModel,
+    questions: Questions = NO_QUESTIONS,
+    outcome: ArrayLike = (),
+    *,
+    lag: float | None = None,
+) -> Correction:
+    """Fold answers into an error model. `outcome` is 1 if left has more, 0 if right, 0.5 a tie.
+
+    The rater's noise is learnt from the answers, and so is the `lag` unless it is given. With no
+    answers the signal is the consensus, moved to the timing of the quickest annotators.
+    """
+    answers = as_trace(outcome, "outcome")
+    if answers.size != len(questions) or not ((answers >= 0) & (answers <= 1)).all():
+        raise InputError(
+            f"outcome needs a share from 0 to 1 for each of {len(questions)} questions."
+        )
+    if lag is None:
+        lag, doubt = _learn_lag(model, questions, answers)
+    elif 0 <= lag <= MOST_LAG:
+        doubt = 0.0
+    else:
+        raise InputError(f"lag must be from 0 to {MOST_LAG:g} seconds, not {lag}.")
+    prior = model.precision.copy()
+    prior[SLOPE, SLOPE] = 1 / (doubt**2 + LEAST_LAG_SD**2)
+    differences = model.differences(questions, round(lag / model.step))
+    return Correction(model, questions, lag, *_propagate(prior, *differences, answers))
+
+
+def _learn_lag(model: ErrorModel, questions: Questions, outcome: Floats) -> tuple[float, float]:
+    """The shared lag in seconds, and its SD."""
+    # Nobody reacts before the event, so the median annotator is at least this late.
+    leads = [np.nanstd(clip.lags) for clip in model.clips]
+    least = min(2 * float(np.median(leads)), MOST_LAG / 2)
+    if not outcome.size:
+        return round(least / model.step) * model.step, LAG_SD
+    steps = np.arange(0, int(MOST_LAG / model.step) + 1, max(round(SCAN_SECONDS / model.step), 1))
+    spans, gaps = model.spans(questions), model.anchor_gaps(questions)
+    fits = [
+        [log_evidence(spans, gaps, outcome, model.sums[lag:], SLOPE, s) for s in SCAN_NOISES]
+        for lag in steps
+    ]
+    lags = steps * model.step
+    belief = np.logaddexp.reduce(fits, axis=1) - np.abs(lags - least) / LAG_SD
+    belief = np.exp(belief - belief.max())
+    belief /= belief.sum()
+    mean = belief @ lags
+    return round(mean / model.step) * model.step, math.sqrt(belief @ (lags - mean) ** 2)
+
+
+def _propagate(
+    prior: Floats, rows: Rows, expected: Floats, rough: Floats, outcome: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Expectation propagation, all answers at once: the weights, their covariance, the noise."""
+    precision, pull = np.zeros(outcome.size), np.zeros(outcome.size)
+    before = np.full(outcome.size, np.inf)
+    for done in range(MOST_ROUNDS):
+        matrix = prior.copy()
+        add_gram(rows, precision, matrix)
+        covariance = inverse(matrix)
+        weights = covariance @ weighted_sum(rows, pull - precision * expected, len(prior))
+        mean, variance = expected + times(rows, weights), quadratic(rows, covariance)
+        others = np.maximum(1 - precision * variance, 1e-6)
+        new_precision, new_pull, belief = match_sites(
+            outcome,
+            (mean - pull * variance) / others,
+            variance / others,
+            rough,
+            NOISES,
+            NOISE_PRIOR,
+        )
+        if np.abs(mean - before).max(initial=0) < SETTLED:
+            break
+        # Shorter steps calm the rare case that swings to and fro.
+        share = DAMPING if done < 8 else DAMPING / 2
+        precision += share * (new_precision - precision)
+        pull += share * (new_pull - pull)
+        before = mean
+    return weights, covariance, belief
