@@ -12,6 +12,8 @@ from raterlab.experiments.files.table import Table, plain
 MAX_SECONDS = 7 * 24 * 3600
 # Samples further apart than this are more often milliseconds (10, 40, 100) than seconds.
 LONGEST_SAMPLE = 9
+# Steps of 1 to 9 could be either, but then a recording longer than this is not in seconds.
+LONGEST_RECORDING = 4 * 3600
 ROLES = ("time", "time_s", "time_ms")
 
 _UNITS = {
@@ -75,12 +77,14 @@ def seconds(
     table.refuse(found < 0, column, "but a time cannot be negative. Correct or remove the row")
     limit = "which is past the limit of 7 days. Give times from the start of the recording"
     table.refuse(found > MAX_SECONDS * 1000, column, limit)
-    if unit is None and series is not None and (step := typical_step(found, series)) > longest:
-        raise table.error(
-            f"{column} moves in steps of about {step:.0f}, which looks like milliseconds. Say"
-            f" --time-unit ms or --time-unit s (or, with any command, --columns time_ms={column}"
-            f" or time_s={column})."
-        )
+    if unit is None and series is not None:
+        step, end = typical_step(found, series), np.nanmax(found, initial=0)
+        if step > longest or (step >= 1 and end > LONGEST_RECORDING):
+            raise table.error(
+                f"{column} moves in steps of about {step:.0f} up to {end:.0f}, which looks like"
+                " milliseconds. Say --time-unit ms or --time-unit s (or, with any command,"
+                f" --columns time_ms={column} or time_s={column})."
+            )
     table.refuse(found > MAX_SECONDS, column, limit)
     return found
 

@@ -69,6 +69,7 @@ def test_pagan_logs_may_repeat_a_time(saved):
     ("text", "message"),
     [
         ("timeStamp,1,2\n0,1,1\n250,1,1\n500,1,1", "looks like milliseconds"),
+        ("time,1,2\n0,1,1\n5,1,1\n10,1,1\n60000,1,1", "looks like milliseconds"),
         ("time,a,b\n0,1,1\n1,1,1\n1e15,1,1", "row 4.*limit of 7 days"),
         ("time,a,b\n0,1,1\n1,1,1\n0,1,2", "row 4.*an earlier row has another value"),
         ("time,a,b\n0,1,1\n1,oops,1", "row 3: a is 'oops'"),
