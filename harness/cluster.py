@@ -155,7 +155,7 @@ def _local_cluster(workers: int) -> LocalCluster:
 
 
 def _local_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    defaults = {
+    defaults: dict[str, Any] = {
         "threads_per_worker": 1,
         "protocol": "tls://" if settings.get("security") else "tcp://",
         "dashboard_address": ANY_LOOPBACK_PORT,
@@ -171,7 +171,7 @@ def _local_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _queue_settings(start: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """dask-jobqueue listens on every interface, and reads settings from Dask's own files too."""
-    name = settings.get("config_name") or getattr(start, "job_cls").default_config_name()  # noqa: B009
+    name = settings.get("config_name") or start.job_cls.default_config_name()
     usual = dask.config.get(f"jobqueue.{name}", {})
     options = settings.get("scheduler_options") or usual.get("scheduler-options") or {}
     options = {"dashboard_address": ANY_LOOPBACK_PORT} | options

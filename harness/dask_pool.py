@@ -200,8 +200,9 @@ class DaskPool:
                 self._refuse(member, answer.reason)
             elif isinstance(answer, Broken):
                 raise SweepStoppedError(f"On worker {member.name}: {answer.reason}")
-        usable = isinstance(answer, Outcome | Death)
-        self._ended.put((task, answer if usable else Outcome(left=task.spans)))
+        if not isinstance(answer, Outcome | Death):
+            answer = Outcome(left=task.spans)
+        self._ended.put((task, answer))
 
     async def _ask(self, member: _Member, function: Callable[..., bytes], *arguments: Any) -> Any:
         """Call a function of `worker` there. The answer is `LOST` if the worker goes first."""

@@ -1,18 +1,20 @@
 """The child process in which a study's code runs. `sandbox` is the other end of its pipes."""
 
+import faulthandler
 import logging
 import os
 import pickle
 import queue
 import threading
 import traceback
+from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO
 
 from raterlab.harness.errors import SweepStoppedError
 from raterlab.harness.messages import Broken, Note, Parcel, Refusal, read_messages, send
 from raterlab.harness.own_code import unpack
-from raterlab.harness.replicates import Job, run_task
+from raterlab.harness.replicates import Job, Task, run_task
 from raterlab.harness.shipment import requirements
 
 
@@ -38,13 +40,26 @@ def serve() -> None:
                 job, answer = _open(order)
             else:
                 assert job is not None
-                outcome = run_task(job, pickle.loads(order), on_pulse=partial(tell, Note()))
-                answer = pickle.dumps(outcome), outcome.stuck
+                answer = _run(job, pickle.loads(order), tell)
         except SweepStoppedError as error:
             answer = Broken(str(error))
         except BaseException as error:  # The driver reports it.
             answer = Broken("".join(traceback.format_exception(error)))
         tell(answer)
+
+
+def _run(job: Job, task: Task, tell: Callable[[object], None]) -> tuple[bytes, bool]:
+    def pulse() -> None:
+        tell(Note())
+        # A call that hangs while holding the GIL would outlive a killed parent. This timer is in C.
+        faulthandler.dump_traceback_later(min(task.time_limit + 60, 1e8), exit=True)
+
+    try:
+        pulse()
+        outcome = run_task(job, task, on_pulse=pulse)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+    return pickle.dumps(outcome), outcome.stuck
 
 
 def _listen(inbox: BinaryIO, orders: queue.SimpleQueue) -> None:
@@ -76,7 +91,7 @@ def _open(parcel: Parcel) -> tuple[Job | None, Any]:
 
 
 class _Forwarder(logging.Handler):
-    def __init__(self, tell: Any) -> None:
+    def __init__(self, tell: Callable[[object], None]) -> None:
         super().__init__()
         self._tell = tell
 

@@ -73,7 +73,9 @@ class Sandbox:
                 if self._child.poll() is not None:
                     self._kill()
                     self._start()
-            answer = self._loaded == parcel.key or self._ask(parcel, LOAD_SECONDS, memory)
+            if self._loaded == parcel.key:
+                return True
+            answer = self._ask(parcel, LOAD_SECONDS, memory)
             if not isinstance(answer, Death):
                 self._loaded = parcel.key if answer is True else ""
                 return answer

@@ -103,7 +103,7 @@ class Backlog:
     def is_plentiful(self, slots: int) -> bool:
         """Whether a task may wait behind the longest call without making the sweep end later."""
         longest = np.max(self._seconds / np.maximum(self._calls_timed, 1), initial=0)
-        return self.seconds_left() > 8 * slots * longest
+        return self.seconds_left() > 8 * slots * float(longest)
 
     def take(self, seconds: float) -> list[Span]:
         """The next task: about `seconds` of work, and at least one replicate."""

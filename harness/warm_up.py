@@ -49,7 +49,9 @@ def _sample(manifest: Manifest) -> Task:
 
 
 def _run(sandbox: Sandbox, parcel: Parcel, task: Task, done: Path) -> None:
-    if isinstance(sandbox.run(parcel, pickle.dumps(task), task.time_limit, math.inf), bytes):
+    answer = sandbox.run(parcel, pickle.dumps(task), task.time_limit, math.inf)
+    sandbox.close()
+    if isinstance(answer, bytes):
         with suppress(OSError):
             done.parent.mkdir(parents=True, exist_ok=True)
             done.touch()

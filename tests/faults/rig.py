@@ -75,6 +75,7 @@ class Process(psutil.Popen):
     def ends_cleanly(self, status, *texts):
         self.ends(status, *texts)
         assert "Traceback" not in self.output, self.output
+        assert "\x1b" not in self.output, "terminal codes in a log"
 
     def family(self):
         return [psutil.Process(self.pid), *self.children(recursive=True)]

@@ -51,7 +51,8 @@ def main() -> None:
         print(f"Stopped: {error} Finished work is kept; run it again to resume.", file=sys.stderr)
         sys.exit(1)
     except (KeyboardInterrupt, SystemExit) as stop:
-        if received and getattr(stop, "code", 1):
+        succeeded = isinstance(stop, SystemExit) and not stop.code
+        if received and not succeeded:
             sys.exit(128 + received[0])
         raise
 
