@@ -122,18 +122,21 @@ def _scheduler_address(given: str) -> str:
 
 @contextmanager
 def _client(target: Any) -> Iterator[Client]:
+    # In two steps: a client that failed to start must be closed too, or it stalls the exit.
+    client = Client.__new__(Client)
     try:
-        client = Client(target, set_as_default=False, timeout=CONNECT_SECONDS)
-    except Exception as error:
-        address = getattr(target, "scheduler_address", target)
-        hint = " Are Dask's TLS settings given, and right?" if address.startswith("tls") else ""
-        cause = str(error.__cause__ or error).rstrip(".")
-        raise InputError(f"Cannot reach the scheduler at {address}: {cause}.{hint}") from None
-    try:
+        try:
+            Client.__init__(client, target, set_as_default=False, timeout=CONNECT_SECONDS)
+        except Exception as error:
+            address = getattr(target, "scheduler_address", target)
+            hint = " Are Dask's TLS settings given, and right?" * address.startswith("tls")
+            cause = str(error.__cause__ or error).rstrip(".")
+            raise InputError(f"Cannot reach the scheduler at {address}: {cause}.{hint}") from None
         yield client
     finally:
         with suppress(Exception):  # The scheduler may be gone.
             client.close(timeout=GOODBYE_SECONDS)
+        client.status = "closed"
 
 
 def _say_goodbye(client: Client, driver: str) -> None:

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO
 
+import pyarrow as pa
+
 from raterlab.harness.errors import SweepStoppedError
 from raterlab.harness.messages import Broken, Note, Parcel, Refusal, read_messages, send
 from raterlab.harness.own_code import unpack
@@ -31,6 +33,7 @@ def serve() -> None:
     log.addHandler(_Forwarder(tell))
     log.setLevel(logging.INFO)
     log.propagate = False
+    pa.array([])  # Arrow imports pandas when first used, which must not count towards a task.
     job = None
     answer: object
     while True:

@@ -42,12 +42,13 @@ def test_the_guilty_replicate_is_found_and_recorded(rig, method, reason):
 
 @slow
 @pytest.mark.parametrize(
-    ("method", "reason"), [("hangs", "time limit of 4 s"), ("leaks", "Ran out of memory")]
+    ("method", "limit", "reason"),
+    [("hangs", 1, "time limit of 1 s"), ("leaks", 60, "Ran out of memory")],
 )
-def test_a_worker_with_no_nanny_outlives_it(rig, method, reason):
+def test_a_worker_with_no_nanny_outlives_it(rig, method, limit, reason):
     rig.scheduler()
     worker = rig.worker("bare", "--memory-limit", "1GB", "--nthreads", 2)
-    options = "--method", f"{rig.study}:{method}", "--replicates", 40, "--time-limit", 4
+    options = "--method", f"{rig.study}:{method}", "--replicates", 40, "--time-limit", limit
     rig.driver("--scheduler", rig.address, *options).ends(1, reason)
     assert_only_the_guilty_call_failed(rig.results(), rig.folder, method, reason)
     assert worker.poll() is None
