@@ -4,6 +4,7 @@ A report has dozens of these, so they are written as Vega-Lite directly, which s
 copying. Columns have fixed names: users' text is only ever data or a title, never a field name.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -169,7 +170,7 @@ def _panels(layers: list[Spec], rows: pd.DataFrame, size: Spec) -> Spec:
     places, titles = pd.factorize(rows["panel"])
     numbered = np.array([f"{place:03}\n{title}" for place, title in enumerate(titles)])
     table = rows.reindex(columns=COLUMNS).assign(panel=numbered[places]).to_numpy()
-    values = [{k: _short(v) for k, v in zip(COLUMNS, row, strict=True) if v == v} for row in table]
+    values = [_record(row) for row in table]
     kinds = set(rows["kind"])
     *under, top = (layer for layer in layers if layer["transform"][0]["filter"]["equal"] in kinds)
     shown = _SHOWN | ({"bind": "legend"} if top["encoding"]["color"]["legend"] else {})
@@ -185,5 +186,10 @@ def _panels(layers: list[Spec], rows: pd.DataFrame, size: Spec) -> Spec:
     }
 
 
-def _short(value: Any) -> Any:
-    return float(f"{value:.8g}") if isinstance(value, float) else value
+def _record(row: np.ndarray) -> Spec:
+    """JSON has no NaN or infinity, and a chart has no use for more than eight digits."""
+    return {
+        name: float(f"{value:.8g}") if isinstance(value, float) else value
+        for name, value in zip(COLUMNS, row, strict=True)
+        if not isinstance(value, float) or math.isfinite(value)
+    }

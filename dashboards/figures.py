@@ -1,5 +1,6 @@
 """Figures for print, from Vega-Lite specifications. This needs no browser, nor Altair."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,12 +23,15 @@ FORMATS: dict[str, Callable[[str], bytes]] = {
     ".pdf": vl_convert.svg_to_pdf,
     ".png": partial(vl_convert.svg_to_png, scale=2),
 }
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# In JSON: an escaped backslash, which is kept, or a character that XML cannot hold.
+_NOT_XML = re.compile(r"(\\\\)|\\u00[01].|\\[bf]|[\ud800-\udfff\ufffe\uffff]")
 
 
 def to_svg(spec: Spec) -> str:
     """Lay a chart out. It may fetch nothing."""
-    return _NOT_XML.sub("\ufffd", vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    # One such character in a label makes vl-convert abort the whole process.
+    text = _NOT_XML.sub(lambda found: found[1] or "\ufffd", json.dumps(spec, ensure_ascii=False))
+    return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -67,7 +67,7 @@ def mean_picture(subject: Subject) -> Picture:
     means = means.assign(y=means["mean"], low=means["mean"] - margin, high=means["mean"] + margin)
     label = subject.manifest.label(subject.metric)
     chart, notes = _draw(subject, means, label, _fitted(subject), log_y=subject.reading.log_axis)
-    against = f" against {_within_sentence(subject.manifest.label(subject.x))}" if subject.x else ""
+    against = f" by {_within_sentence(subject.manifest.label(subject.x))}" if subject.x else ""
     better = f" {subject.reading.better.capitalize()} is better." if subject.reading.better else ""
     return subject.picture("", label + against, f"Points are means{notes}{better}", chart)
 
@@ -134,6 +134,8 @@ def _fitted(subject: Subject) -> list[pd.DataFrame]:
         met.assign(
             **{x: met["value"].map(lambda value: float(f"{value:.4g}"))},
             kind="crossing",
+            low=np.nan,
+            high=np.nan,
             y=met["target"],
             text=[f"target met at {text}" for text in _intervals(met, "value", "low", "high")],
         ),

@@ -9,10 +9,12 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import cycle
 from pathlib import Path
 from typing import Self
 
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.sources import digest
 from raterlab.experiments.registry import STUDIES
 from raterlab.experiments.requests import StudyLike, find_study
 from raterlab.harness.analysis import SAVED, load_tables, save_tables
@@ -29,8 +31,8 @@ from raterlab.harness.tracking.tracker import Tracker
 PathLike = str | os.PathLike[str]
 GateLog = Callable[[Comparison, Mapping[str, str]], None]
 
-# The keys under which a folder has been published, so that a grown sweep replaces its old runs.
-PUBLISHED = ".published"
+# The processes that draw figures.
+ARTISTS = 2
 
 log = logging.getLogger(__name__)
 
@@ -64,11 +66,13 @@ class Views:
     ) -> None:
         self._strict = strict
         self._added: list[Viewed] = []
-        self._artist = self._tracker = None
+        self._artists: list[SideProcess] = []
+        self._tracker = None
         with ExitStack() as opened:
-            if report:
-                self._artist = SideProcess("raterlab.dashboards.figures")
-                opened.enter_context(closing(self._artist)).call("warm_up")
+            for _ in range(ARTISTS * report):
+                artist = opened.enter_context(closing(SideProcess("raterlab.dashboards.figures")))
+                artist.call("warm_up")
+                self._artists.append(artist)
             if publish:
                 self._tracker = opened.enter_context(closing(Tracker(tracking_uri, out)))
             self._opened = opened.pop_all()
@@ -85,32 +89,37 @@ class Views:
         self._added.append(viewed)
         if self._tracker:
             with self._spared("Could not publish"):
-                record = sweep_record(tables, replaces=_published_keys(tables))
+                record = sweep_record(tables, replaces=_last_key(_receipt(tables, self._tracker)))
                 viewed.runs = self._tracker.begin(record)
-        if self._artist:
+        if self._artists:
             with self._spared("Could not write the report"):
-                self._report(viewed, study, self._artist.call)
+                self._report(viewed, study)
 
-    def _report(self, viewed: Viewed, study: Study | None, call: Callable[..., Future]) -> None:
+    def _report(self, viewed: Viewed, study: Study | None) -> None:
         from raterlab.dashboards.report import report_figures, write_report
 
         figures = report_figures(viewed.tables, study.pictures if study else None)
         viewed.report = write_report(viewed.tables, figures)
-        for figure in figures:
+        for figure, artist in zip(figures, cycle(self._artists)):
             paths = figure.paths(viewed.tables.folder.resolve())
             current = all(path.is_file() for path in paths)
             viewed.figures.append(
-                (paths, None if current else call("save_figure", figure.spec, paths))
+                (paths, None if current else artist.call("save_figure", figure.spec, paths))
             )
 
     def finish(self) -> list[Viewed]:
         """Wait for the views of every sweep that was added."""
-        for viewed in self._added:
+        added, self._added = self._added, []
+        for viewed in added:
             files = _files(viewed)
             if self._tracker and viewed.runs:
                 with self._spared("Could not publish", viewed.tables.folder):
                     viewed.mlflow = self._tracker.finish(viewed.runs, files)
-        return self._added
+                    with suppress(OSError):
+                        _receipt(viewed.tables, self._tracker).write_text(
+                            viewed.tables.manifest.key
+                        )
+        return added
 
     @contextmanager
     def _spared(self, failure: str, folder: Path | None = None) -> Iterator[None]:
@@ -142,15 +151,15 @@ def _files(viewed: Viewed) -> dict[str, Path]:
     return files
 
 
-def _published_keys(tables: Tables) -> tuple[str, ...]:
-    """Those of earlier times. Today's is added for later ones."""
-    path, keys = tables.folder / PUBLISHED, []
+def _receipt(tables: Tables, tracker: Tracker) -> Path:
+    """Holds the key that a store last got, so that a sweep that has grown replaces its old runs."""
+    return tables.folder / f".published-{digest(tracker.address) if tracker.uri else 'here'}"
+
+
+def _last_key(receipt: Path) -> tuple[str, ...]:
     with suppress(OSError):
-        keys = re.findall(r"[0-9a-f]{16}", path.read_text(errors="replace"))
-    if tables.manifest.key not in keys:
-        with suppress(OSError), path.open("a") as file:
-            print(tables.manifest.key, file=file)
-    return tuple(keys)
+        return tuple(re.findall("[0-9a-f]+", receipt.read_text(errors="replace"))[:1])
+    return ()
 
 
 def _stored(folder: Path, study: StudyLike | None) -> tuple[Tables, Study | None]:

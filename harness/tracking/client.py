@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from raterlab.algorithms.sources import cache_folder, digest
-from raterlab.harness.tracking.local import ARTIFACTS, DATABASE, OURS, follow_move
+from raterlab.harness.tracking.local import ARTIFACTS, DATABASE, OURS, PUBLISHED, follow_move
 from raterlab.harness.tracking.records import Record, Run
 
 # Its telemetry starts on import.
@@ -87,7 +88,7 @@ def log_runs(uri: str | None, out: Path, record: Record) -> tuple[str, str]:
             tags={KEY: record.key, CONTENT: record.content},
         )
         if parent.info.status != "FINISHED":
-            _log_batch(client, parent, record.parent)
+            _log_batch(client, parent, record.parent, parent.info.start_time)
             _log_children(client, parent, record.children)
     return experiment, parent.info.run_id
 
@@ -156,16 +157,17 @@ def _log_children(client: Any, parent: Any, children: list[Run]) -> None:
         tags = {PARENT: parent_id, CHILD: str(number), "mlflow.source.name": "raterlab"}
         run = begun.get(str(number)) or client.create_run(experiment, start, tags, child.name[:250])
         if run.info.status != "FINISHED":
-            _log_batch(client, run, child)
+            _log_batch(client, run, child, parent.info.start_time)
             client.set_terminated(run.info.run_id)
 
 
-def _log_batch(client: Any, run: Any, content: Run) -> None:
-    # A point that is logged again with the same timestamp is not stored twice.
-    when = run.info.start_time
+def _log_batch(client: Any, run: Any, content: Run, when: int) -> None:
+    """`when` is the parent's start: a point logged again with one timestamp is stored once."""
+    published = datetime.fromtimestamp(when / 1000, UTC).isoformat(timespec="milliseconds")
+    params = content.params | {PUBLISHED: published}
     client.log_batch(
         run.info.run_id,
         metrics=[Metric(key, value, when, step) for key, value, step in content.points],
-        params=[Param(k, v) for k, v in content.params.items() if k not in run.data.params],
+        params=[Param(k, v) for k, v in params.items() if k not in run.data.params],
         tags=[RunTag(key, value) for key, value in content.tags.items()],
     )

@@ -7,11 +7,16 @@ from pathlib import Path
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
 OURS = "raterlab.experiment"
+PUBLISHED = "published"
 
 
 def runs_link(server: str, experiment: object) -> str:
-    """An experiment's own address opens an overview; this one opens its runs and charts."""
+    """An experiment's own address opens an overview; this one opens its runs and charts.
+
+    Sorted by its own start time, MLflow folds the children away, and then draws no curve.
+    """
     view = "workflowType=machine_learning&compareRunsMode=CHART"
+    view += f"&orderByKey=params.%60{PUBLISHED}%60&orderByAsc=false"
     return f"{server.rstrip('/')}/#/experiments/{experiment}/runs?{view}"
 
 
