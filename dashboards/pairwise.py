@@ -103,7 +103,7 @@ def _graphs(edges: pd.DataFrame) -> Any:
         )
         for suffix in ("", "2")
     )
-    return alt.layer(lines, *nodes).facet(alt.Facet("design:N", title=None), columns=3)
+    return _by_design(alt.layer(lines, *nodes), edges)
 
 
 def _scores(scores: pd.DataFrame) -> Any:
@@ -111,11 +111,18 @@ def _scores(scores: pd.DataFrame) -> Any:
         x=alt.X("truth:Q", title="True score, in log odds")
     )
     y: dict[str, Any] = {"title": "Estimated score"}
-    return alt.layer(
+    layers = alt.layer(
         base.mark_rule(opacity=0.15, color=GREY).encode(y=alt.Y("low:Q", **y), y2="high:Q"),
         base.mark_circle(size=14, opacity=0.8).encode(y=alt.Y("score:Q", **y)),
         base.mark_line(color=BLACK, strokeWidth=1).encode(y=alt.Y("truth:Q", **y)),
-    ).facet(alt.Facet("design:N", title=None), columns=3)
+    )
+    return _by_design(layers, scores).resolve_axis(x="independent")
+
+
+def _by_design(layers: Any, rows: pd.DataFrame) -> Any:
+    """Up to four panels in a row, or else rows of three."""
+    columns = 4 if rows["design"].nunique() <= 4 else 3
+    return layers.facet(alt.Facet("design:N", title=None), columns=columns)
 
 
 def _scaling(tables: Tables) -> Any:

@@ -59,7 +59,8 @@ def fits():
         peers = {"liblinear": loosest(partial(liblinear, *votes, PRIOR_SD), optimum)}
         case = partial(Case, size=n_votes, unit="votes", peers=peers)
         yield case("fit_bradley_terry, fixed prior, same accuracy", ours=loosest(ours, optimum))
-        yield case("fit_bradley_terry, fixed prior, to 1e-7", ours=ours)
+        if n_items < 100_000:  # The peer takes seconds for each timing there.
+            yield case("fit_bradley_terry, fixed prior, to 1e-7", ours=ours)
         default = partial(with_intervals, pairwise.fit_bradley_terry, votes)
         yield case("fit_bradley_terry, learnt prior and intervals (peer: neither)", ours=default)
 
