@@ -30,7 +30,7 @@ _SHOWN = {"name": "shown", "select": {"type": "point", "fields": ["series"]}}
 class Layout:
     """A chart's titles and scales. `every` fixes each series' colour across charts.
 
-    A `dense` curve has too many points to mark.
+    A `dense` curve has many points, which are drawn smaller.
     """
 
     x: str
@@ -56,7 +56,7 @@ def curve_chart(rows: pd.DataFrame, layout: Layout) -> Spec:
         usual = {"x": x, "y": y, "color": colour, "opacity": _unless_hidden(opacity)}
         return _marks(kind, mark, **usual | channels)
 
-    dot = _DOT | {"size": 4} if layout.dense else _DOT
+    dot = _DOT | {"size": 20} if layout.dense else _DOT
     layers = [
         _marks("target", _DASHED, y=y),
         layer("mean", {"type": "area"}, 0.2, y=y | {"field": "low"}, y2={"field": "high"}),

@@ -24,7 +24,9 @@ def plan_chart(curve: pd.DataFrame) -> Any:
         layout = Layout(x=across, y=up, series="Option", every=options, dense=True)
         lines = (part for _, line in rows.groupby("option", sort=False) for part in _marks(line))
         charts.append(curve_chart(pd.concat(lines).assign(panel=""), layout))
-    return alt.VConcatChart.from_dict(specification({"vconcat": charts}), validate=False)
+    apart = {"scale": {"color": "independent", "shape": "independent"}}
+    spec = specification({"concat": charts, "columns": 2, "resolve": apart})
+    return alt.ConcatChart.from_dict(spec, validate=False)
 
 
 def _marks(line: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -103,9 +103,8 @@ class Views:
         for figure, artist in zip(figures, cycle(self._artists)):
             paths = figure.paths(viewed.tables.folder.resolve())
             current = all(path.is_file() for path in paths)
-            viewed.figures.append(
-                (paths, None if current else artist.call("save_figure", figure.spec, paths))
-            )
+            saving = None if current else artist.call("save_figure", figure.spec, paths)
+            viewed.figures.append((paths, saving))
 
     def finish(self) -> list[Viewed]:
         """Wait for the views of every sweep that was added."""
@@ -115,10 +114,9 @@ class Views:
             if self._tracker and viewed.runs:
                 with self._spared("Could not publish", viewed.tables.folder):
                     viewed.mlflow = self._tracker.finish(viewed.runs, files)
+                    receipt = _receipt(viewed.tables, self._tracker)
                     with suppress(OSError):
-                        _receipt(viewed.tables, self._tracker).write_text(
-                            viewed.tables.manifest.key
-                        )
+                        receipt.write_text(viewed.tables.manifest.key)
         return added
 
     @contextmanager

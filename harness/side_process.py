@@ -17,6 +17,8 @@ from typing import IO, Any, cast
 
 import psutil
 
+from raterlab.algorithms.sources import PACKAGE
+
 
 class SideError(Exception):
     """A call failed in the side process. Only the words of its error come back."""
@@ -56,19 +58,28 @@ class SideProcess:
     def close(self) -> None:
         """Stop at once, whatever is under way."""
         self._calls.shutdown(wait=False, cancel_futures=True)
-        with suppress(OSError):
-            self._input.close()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
+        if self._process.poll() is None:
+            _kill_children(self._process.pid)
         self._process.kill()
         self._process.wait()
         self._calls.shutdown()
-        self._output.close()
+        for pipe in (self._input, self._output):
+            with suppress(OSError):
+                pipe.close()
+
+
+def _kill_children(pid: int) -> None:
+    with suppress(psutil.Error):
+        children = psutil.Process(pid).children(recursive=True)
+        for child in children:
+            with suppress(psutil.Error):
+                child.kill()
+        psutil.wait_procs(children, timeout=1)
 
 
 def _import_path() -> str:
     """This package must be found even if a notebook put it on the path by hand."""
-    home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # noqa: PTH120
+    home = str(PACKAGE.parent)
     by_hand = [] if home.endswith("-packages") else [home]
     return os.pathsep.join(filter(None, [*by_hand, os.environ.get("PYTHONPATH")]))
 
@@ -77,11 +88,7 @@ def _listen(requests: SimpleQueue) -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(sys.stdin.buffer))
-    children = psutil.Process().children(recursive=True)
-    for child in children:
-        with suppress(psutil.Error):
-            child.kill()
-    psutil.wait_procs(children, timeout=1)
+    _kill_children(os.getpid())
     os._exit(0)
 
 
@@ -91,11 +98,12 @@ def _serve(module: str) -> None:
     requests: SimpleQueue = SimpleQueue()
     threading.Thread(target=_listen, args=(requests,)).start()
     while True:
+        reply: tuple[str | None, Any]
         try:
             function, arguments = pickle.loads(requests.get())
             reply = None, getattr(import_module(module), function)(*arguments)
         except Exception as error:
-            reply = str(error) or type(error).__name__, None  # type: ignore[assignment]
+            reply = str(error) or type(error).__name__, None
         with suppress(OSError):
             pickle.dump(reply, replies)
             replies.flush()

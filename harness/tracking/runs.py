@@ -128,9 +128,10 @@ def _children(tables: Tables, grid: Grid) -> Iterator[Run]:
 def _step_scale(values: Any) -> float:
     """Steps are whole numbers, so other values of x are multiplied by a power of 1,000."""
     x, scale = np.asarray(values, float), 1.0
-    while np.abs(x).max() * scale > LARGEST_STEP:
+    widest = np.abs(x).max(initial=0)
+    while widest * scale > LARGEST_STEP:
         scale /= 1000
-    while np.abs(x).max() * scale * 1000 <= LARGEST_STEP:
+    while widest * scale * 1000 <= LARGEST_STEP:
         steps = np.round(x * scale)
         close = np.allclose(steps, x * scale, rtol=1e-12 if scale == 1 else 0.01, atol=0)
         if close and len(set(steps)) == len(x):

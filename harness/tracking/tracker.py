@@ -12,7 +12,9 @@ from raterlab.harness.side_process import SideError, SideProcess
 from raterlab.harness.tracking.local import DATABASE, runs_link
 from raterlab.harness.tracking.records import Record
 
-_CREDENTIALS = re.compile(r"(?<=://)(.*)@|\?(.*)", re.DOTALL)
+_URI = re.compile(
+    r"(?P<scheme>[\w+]+://)?(?:(?P<user>(?!/).*)@)?(?P<place>[^?]*)\??(?P<query>.*)", re.DOTALL
+)
 
 
 class Tracker:
@@ -25,7 +27,9 @@ class Tracker:
     def __init__(self, uri: str | None, out: Path) -> None:
         self.uri = (os.environ.get("MLFLOW_TRACKING_URI") if uri is None else uri) or None
         self._target = (self.uri, out.resolve())
-        self.address = _CREDENTIALS.sub("", self.uri) if self.uri else str(out / DATABASE)
+        self.address = str(out / DATABASE)
+        if self.uri:
+            self.address = _URI.sub(r"\g<scheme>\g<place>", self.uri, count=1)
         self._process = SideProcess("raterlab.harness.tracking.client")
         self._process.call("warm_up", *self._target)
 
@@ -49,7 +53,7 @@ class Tracker:
             r"NewConnectionError|NameResolutionError|timed out|Connection aborted", message
         ):
             return "the server does not answer"
-        for user, query in _CREDENTIALS.findall(self.uri or ""):
+        for _, user, _, query in _URI.findall(self.uri or ""):
             for secret in filter(None, [query, user, user.partition(":")[2]]):
                 message = message.replace(secret, "***").replace(unquote(secret), "***")
         return " ".join(message.split())[:300].rstrip(".")

@@ -191,6 +191,38 @@ def test_the_gate_is_logged(tmp_path):
     assert b"verdict" in downloaded(client_of(tmp_path), run, "checks.csv", tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("uri", "address"),
+    [
+        ("https://me:se@c/ret@host:1/a?token=secret", "https://host:1/a"),
+        ("me:secret@host", "host"),
+        ("sqlite:////a@b/c.db", "sqlite:////a@b/c.db"),
+    ],
+)
+def test_an_address_has_no_credentials(tmp_path, uri, address):
+    with closing(Tracker(uri, tmp_path)) as tracker:
+        assert tracker.address == address
+
+
+def test_a_view_that_fails_does_not_cost_the_sweep(tmp_path, caplog):
+    folder = toy.run(tmp_path).folder
+    (folder / "report.html").mkdir()
+    tables = toy.run(tmp_path, report=True, publish=True, tracking_uri="odd://me:secret@place")
+    assert tables.sentences
+    assert "Could not write the report" in caplog.text
+    assert "Could not publish to odd://place: " in caplog.text
+    assert "secret" not in caplog.text
+
+
+def test_ui_refuses_a_folder_without_sweeps_or_a_port_in_use(command, published):
+    assert "There is no sweep" in command("ui", status=2).stderr
+    out, publish = published
+    publish(toy.run(out, toy.changed(name="served")))
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "is in use" in command("ui", "--out", out, "--port", port, status=2).stderr
+
+
 @pytest.mark.slow
 def test_a_server_that_was_down_gets_the_sweep_later(tmp_path, command):
     team = tmp_path / "team"

@@ -40,7 +40,9 @@ def publish(
 
 def way_to(place: str, out: Path) -> str:
     """How to see what was published: for a results folder's own store, the command to run."""
-    if Path(place).resolve() != (out / "mlflow.db").resolve():
+    from raterlab.harness.tracking.local import DATABASE
+
+    if Path(place).resolve() != (out / DATABASE).resolve():
         return place
     usual = out.resolve() == options.RESULTS.resolve()
     return shlex.join(["raterlab", "ui", *([] if usual else ["--out", str(out)])])
