@@ -31,6 +31,7 @@ from raterlab.harness.messages import Parcel
 
 CONNECT_SECONDS = 10
 GOODBYE_SECONDS = 2
+OPEN_FILES = 65_536
 # Long enough for a nanny to restart its worker.
 LOST_JOB_SECONDS = 15
 
@@ -68,6 +69,7 @@ def connect(driver: str, where: int | str | ClusterFile) -> Iterator[Connection]
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         stack.enter_context(dask.config.set(CONFIG))
+        _allow_many_connections()
         size = None
         if isinstance(where, str):
             target = _scheduler_address(where)
@@ -104,6 +106,17 @@ def _quiet() -> Iterator[None]:
     finally:
         for name, level in levels.items():
             logging.getLogger(name).setLevel(level)
+
+
+def _allow_many_connections() -> None:
+    """A scheduler holds three sockets per worker, and the usual limit is 1,024 open files."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+        if 0 < soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _scheduler_address(given: str) -> str:

@@ -57,7 +57,7 @@ class Sandbox:
             stdout=subprocess.PIPE,
             env=environment,
             # Ctrl-C is for the driver, and whatever a method starts can be ended with it.
-            start_new_session=True,
+            process_group=0,
         )
         self._loaded = ""
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -67,7 +67,13 @@ def read_rows(folder: Path, *, repair: bool = False) -> pd.DataFrame:
     parts = [_read_file(path, repair) for path in part_files(folder)]
     rows = pa.concat_tables([_read_file(folder / RESULTS, repair), *parts])
     del parts
-    return rows.to_pandas(self_destruct=True, split_blocks=True)
+    # A column at a time, giving Arrow's memory back: this lowers the peak.
+    columns = {}
+    for name in SCHEMA.names:
+        columns[name] = rows.select([name]).to_pandas()[name]
+        rows = rows.drop_columns(name)
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(columns, copy=False)
 
 
 def _read_file(path: Path, repair: bool) -> pa.Table:

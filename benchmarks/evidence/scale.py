@@ -6,12 +6,14 @@
 import asyncio
 import json
 import logging
+import math
 import multiprocessing
 import pickle
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,9 +32,7 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard"
 CALL_SECONDS = 1.0
 
 
-def simulate(rng, cell: int = 0, pause: float = 0.0):
-    if pause:
-        time.sleep(pause)
+def simulate(rng, cell: int = 0):
     return rng.random()
 
 
@@ -44,14 +44,14 @@ def score(data, estimate, names):
     return dict.fromkeys(names, estimate)
 
 
-def sweep(cells, replicates, methods, metrics, *, pause=0.0, **options):
+def sweep(cells, replicates, methods, metrics, **options):
     """Run a sweep, and return its number of rows and the times at which its tasks were sent."""
     study = raterlab.Study(
         name="scale",
         simulate=simulate,
         methods={f"method {number}": same for number in range(methods)},
         score=partial(score, names=[f"metric {number}" for number in range(metrics)]),
-        grid={"cell": list(range(cells)), "pause": pause},
+        grid={"cell": list(range(cells))},
         replicates=replicates,
     )
     sent, submit = [], dask_pool.DaskPool.submit
@@ -94,14 +94,37 @@ def rows():
 class Unboxed:
     """Stands in for a sandbox, since hundreds of processes would not fit on one machine."""
 
+    seconds = 0.0
+
     def load(self, parcel, memory):
+        Unboxed.seconds = 0.0
         return True
 
-    def run(self, parcel, task, time_limit, memory):
-        return pickle.dumps(run_task(unpack(parcel.packed), pickle.loads(task)))
+    def run(self, parcel, pickled, time_limit, memory):
+        """Compute the rows, and claim that each call took `CALL_SECONDS`."""
+        task = pickle.loads(pickled)
+        outcome = run_task(unpack(parcel.packed), task._replace(seconds=math.inf))
+        spent = [(key, calls, calls * CALL_SECONDS) for key, calls, _ in outcome.spent]
+        Unboxed.seconds = sum(seconds for *_, seconds in spent)
+        return pickle.dumps(replace(outcome, spent=spent))
 
     def close(self):
         pass
+
+
+class Dawdler(Executor):
+    """Holds each result back for as long as its task claims to have taken, using no thread."""
+
+    def submit(self, function, *arguments):
+        future, loop = Future(), asyncio.get_running_loop()
+        started, result = loop.time(), function(*arguments)
+        loop.call_at(started + Unboxed.seconds, future.set_result, result)
+        return future
+
+
+def allow_many_files():
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def serve_scheduler(file):
@@ -110,6 +133,7 @@ def serve_scheduler(file):
             await scheduler.finished()
 
     logging.disable(logging.ERROR)
+    allow_many_files()
     asyncio.run(serve())
 
 
@@ -118,13 +142,12 @@ def serve_workers(address, count, ready):
 
     async def serve():
         options = {"nthreads": 1, "memory_limit": 0, "local_directory": folder, **LOOPBACK}
-        workers = [await Worker(address, **options) for _ in range(count)]
+        workers = [await Worker(address, executor=Dawdler(), **options) for _ in range(count)]
         ready.set()
         await workers[0].finished()
 
     logging.disable(logging.ERROR)
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    allow_many_files()
     worker.Sandbox = Unboxed
     calm = {"tick.interval": "1h", "system-monitor.interval": "1h", "tick.cycle": "1h"}
     calm |= {"system-monitor.gil.enabled": False}
@@ -134,7 +157,7 @@ def serve_workers(address, count, ready):
         asyncio.run(serve())
 
 
-def measure_workers(count, seconds=40):
+def measure_workers(count, seconds=60):
     with TemporaryDirectory() as folder:
         file, ready = Path(folder) / "scheduler.json", SPAWN.Event()
         scheduler = SPAWN.Process(target=serve_scheduler, args=(str(file),), daemon=True)
@@ -146,7 +169,7 @@ def measure_workers(count, seconds=40):
         host.start()
         ready.wait()
         before = sum(psutil.Process(scheduler.pid).cpu_times()[:2])
-        _, sent = sweep(1, count * seconds, 1, 10, pause=CALL_SECONDS, scheduler=address)
+        _, sent = sweep(1, count * seconds, 1, 10, scheduler=address, wait=20)
         scheduler_cpu = sum(psutil.Process(scheduler.pid).cpu_times()[:2]) - before
         host.terminate()
         scheduler.terminate()
@@ -159,8 +182,7 @@ def measure_workers(count, seconds=40):
 def workers():
     print("| Workers | Tasks | Driver's CPU per task | Scheduler's | Workers busy |")
     print("|--:|--:|--:|--:|--:|")
-    for count in (50, 500):
-        print(in_fresh_process(measure_workers, count), flush=True)
+    print(in_fresh_process(measure_workers, 500))
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class Process(psutil.Popen):
         self.log = log
         with log.open("wb") as file:
             pipes = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-            super().__init__(list(map(str, command)), start_new_session=True, **pipes, **options)
+            super().__init__(list(map(str, command)), process_group=0, **pipes, **options)
 
     @property
     def output(self):
