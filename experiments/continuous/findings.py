@@ -1,12 +1,14 @@
 """What a continuous sweep shows, in numbers and in sentences."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from raterlab.experiments.continuous.methods import METHODS
-from raterlab.harness.findings import general_findings, number, with_interval
+from raterlab.harness.findings import general_findings, with_interval
 from raterlab.harness.tables import Tables
 
 Row = dict[Any, Any]
@@ -41,27 +43,27 @@ def _over(tables: Tables, grid: str) -> str:
 
 
 def _error_ratios(tables: Tables) -> Iterator[Row]:
-    """One method's 1 - r as a share of another's, with the error of their paired difference."""
-    scores = tables.summary[tables.summary["metric"] == "pearson"]
-    pairs = tables.differences[tables.differences["metric"] == "pearson"]
-    for finding, method, other, name in RIVALS:
-        both = pairs["method"].isin([method, other]) & pairs["other"].isin([method, other])
-        for grid in tables.manifest.grids:
-            rows = pairs[both & (pairs["grid"] == grid.name)]
-            means = scores[scores["grid"] == grid.name].groupby("method")["mean"].mean()
-            if rows.empty or not means[other] < 1:
-                continue
-            value = (1 - means[method]) / (1 - means[other])
-            margin = 1.96 * (rows["se"] ** 2).sum(skipna=False) ** 0.5 / len(rows)
-            margin /= 1 - means[other]
-            found = {"value": value, "low": value - margin, "high": value + margin}
-            yield {
-                **{"grid": grid.name, "method": method, "metric": "pearson", "finding": finding},
-                **found,
-                "sentence": f"{_over(tables, grid.name)}, {method} correlates"
-                f" {number(means[method])} with the truth and {name} {number(means[other])}: its"
-                f" error, 1 - r, is {with_interval(**found)} times as large.",
-            }
+    """One method's 1 - r as a share of another's, on the same recordings."""
+    scores = tables.results[tables.results["metric"] == "pearson"]
+    errors = 1 - scores.pivot(index=["cell", "replicate"], columns="method", values="value")
+    cell, replicate = (errors.index.get_level_values(level) for level in (0, 1))
+    for (finding, method, other, name), grid in product(RIVALS, tables.manifest.grids):
+        if not {method, other} <= set(grid.methods).intersection(errors.columns):
+            continue
+        rows = errors.loc[cell.isin(grid.cells) & (replicate < grid.replicates), [method, other]]
+        ours, theirs = (rows.dropna()[column] for column in (method, other))
+        if not (ours.mean() > 0 and theirs.mean() > 0):
+            continue
+        value = ours.mean() / theirs.mean()
+        margin = math.exp(1.96 * (ours / ours.mean() - theirs / theirs.mean()).sem())
+        found = {"value": value, "low": value / margin, "high": value * margin}
+        yield {
+            **{"grid": grid.name, "method": method, "metric": "pearson", "finding": finding},
+            **found,
+            "sentence": f"{_over(tables, grid.name)}, {method} correlates {1 - ours.mean():.3f}"
+            f" with the truth and {name} {1 - theirs.mean():.3f}: its error, 1 - r, is"
+            f" {with_interval(**found)} times as large.",
+        }
 
 
 def _coverage(tables: Tables) -> Iterator[Row]:

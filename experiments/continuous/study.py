@@ -12,6 +12,7 @@ from raterlab.experiments.continuous.examples import example_tables
 from raterlab.experiments.continuous.findings import findings
 from raterlab.experiments.continuous.methods import METHODS, METRICS, score
 from raterlab.experiments.continuous.panels import Panel
+from raterlab.experiments.continuous.simulated_films import film_ratings
 from raterlab.harness.manifest import arguments
 from raterlab.harness.study import Curve, Picture, Study
 from raterlab.harness.tables import Tables
@@ -24,9 +25,12 @@ def extras(tables: Tables, dataset: dict[str, Panel] | None) -> dict[str, pd.Dat
     cells = [arguments(cell) for cell in tables.manifest.cells.values()]
     cell = min(cells, key=lambda cell: abs(int(cell["comparisons"] or 0) - TYPICAL_BUDGET))
     rng = np.random.default_rng(tables.manifest.identity.seed)
-    if dataset is None:
-        return example_tables(STUDY.simulate(rng, **cell), rng)
-    return example_tables(_WITH_DATA.simulate(rng, dataset=dataset, **cell), rng)
+    if dataset is not None:
+        return example_tables(_WITH_DATA.simulate(rng, dataset=dataset, **cell), rng)
+    found = example_tables(STUDY.simulate(rng, **cell), rng)
+    if tables.manifest.preset == "paper":
+        found["film_ratings"] = film_ratings(rng)
+    return found
 
 
 def pictures(tables: Tables) -> Iterable[Picture]:
@@ -53,6 +57,7 @@ _SIMULATED = Study(
     ],
     extras=extras,
     findings=findings,
+    pictures=pictures,
 )
 _WITH_DATA = replace(
     _SIMULATED,

@@ -19,6 +19,7 @@ _HOMES = {
     "agree": "experiments.segmentation.agreement",
     "check": "experiments.checks",
     "compare": "experiments.checks",
+    "fuse": "experiments.continuous.fusion",
     "list_studies": "experiments.catalogue",
     "load": "experiments.sweeps",
     "pairs": "experiments.pairwise.pairing",

@@ -7,7 +7,17 @@ import sys
 import typer
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import catalogue, check, pairwise, plan, run, segmentation, stored, views
+from raterlab.cli import (
+    catalogue,
+    check,
+    continuous,
+    pairwise,
+    plan,
+    run,
+    segmentation,
+    stored,
+    views,
+)
 from raterlab.harness.errors import PublishError, SweepStoppedError
 
 app = typer.Typer(
@@ -27,6 +37,7 @@ app.command()(views.ui)
 app.command()(check.check)
 app.command()(check.compare)
 app.command()(segmentation.agree)
+app.command()(continuous.fuse)
 app.command()(plan.plan)
 app.command()(pairwise.rank)
 app.command()(pairwise.pairs)
