@@ -25,7 +25,7 @@ class Habits(NamedTuple):
     gain, gain_spread, bias, bias_spread
         The slope and offset of the response, and their SDs between people.
     curvature
-        How S-shaped the response is: 0 is straight, and at 1 it is flat at both ends.
+        How S-shaped the response is: 0 is straight, and at 2 it is twice as steep in the middle.
     overshoot, overshoot_travel, overshoot_memory
         The lasting error in the direction last moved, how far the signal moves to build it, and
         the time over which it fades.
@@ -174,7 +174,8 @@ def _annotate(
             same = _kept(abs(change), habits.inconsistency_travel)
             error = same * error + habits.inconsistency * math.sqrt(1 - same * same) * normal[k, 1]
         felt = seen - 0.5
-        felt += habits.curvature * felt * (0.5 - 2 * felt * felt)
+        if habits.curvature > 0:
+            felt = 0.5 * math.tanh(2 * habits.curvature * felt) / math.tanh(habits.curvature)
         aim = centre + gain * felt + overshoot * direction + error
         excess *= settling
         miss = min(max(aim + excess, 0.0), 1.0) - hand

@@ -48,12 +48,9 @@ def choose_questions(
     asked = len(correction.asked)
     easy = round(EASY_SHARE * min(asked + count, EASY_UNTIL)) - round(EASY_SHARE * asked)
     checks = np.argsort(np.abs(np.abs(mean) - 1.5))[: max(easy, 0)]
-    gram = model.gram
-    if not references.size:
-        loadings = correction.level_and_scale[1]
-        gram = gram - loadings.T @ loadings
-    gain = quadratic(rows, covariance @ gram @ covariance)
-    chosen = _greedy(rows, covariance, gram, variance, gain, blur, checks, count)
+    loss = correction.loss(absolute=references.size > 0)
+    gain = quadratic(rows, covariance @ loss @ covariance)
+    chosen = _greedy(rows, covariance, loss, variance, gain, blur, checks, count)
     return pool.take(rng.permutation(chosen))
 
 
@@ -92,7 +89,7 @@ def _candidates(
 def _greedy(
     rows: Rows,
     covariance: Floats,
-    gram: Floats,
+    loss: Floats,
     variance: Floats,
     gain: Floats,
     blur: Floats,
@@ -120,7 +117,7 @@ def _greedy(
         for j in range(size):
             total = 0.0
             for k in range(size):
-                total += gram[j, k] * reach[k]
+                total += loss[j, k] * reach[k]
             felt[j] = total
         for j in range(size):
             total, scaled = 0.0, share * reach[j]

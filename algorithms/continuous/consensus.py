@@ -17,18 +17,24 @@ OFFSET_ROUNDS = 4
 class Consensus:
     """One clip's screened, aligned and weighted mean, which is NaN where nobody has a value.
 
-    `voices` is the effective number of annotators at each sample, and `scatter` the SD of one
-    about the rest (NaN if alone). `lags`, in seconds after the median annotator, and `weights`
+    At each sample, `voices` is the effective number of annotators and `variance` the variance
+    between them (NaN for one alone). `lags`, in seconds after the median annotator, and `weights`
     have a value for each row of the panel. `left_out` gives the reason for each row not used.
     """
 
     mean: Floats
     rate: float
     voices: Floats
-    scatter: float
+    variance: Floats
     lags: Floats
     weights: Floats
     left_out: dict[int, str]
+
+    @property
+    def scatter(self) -> float:
+        """The SD between annotators over the whole clip, or NaN if no two overlap."""
+        known = self.variance[~np.isnan(self.variance)]
+        return float(np.sqrt(known.mean())) if known.size else np.nan
 
 
 def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Consensus:
@@ -49,11 +55,11 @@ def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Co
     # The floor lets a poor annotator speak where nobody else does.
     shares = np.maximum(ewe_weights(shifted.traces), 0.01 / len(kept))
     lags[kept], weights[kept] = shifted.lags, shares / shares.sum()
-    mean, voices, scatter = _pool(shifted.traces, weights[kept])
-    return Consensus(mean, float(rate), voices, scatter, lags, weights, left_out)
+    mean, voices, variance = _pool(shifted.traces, weights[kept])
+    return Consensus(mean, float(rate), voices, variance, lags, weights, left_out)
 
 
-def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     present = ~np.isnan(traces)
     values, mask = np.where(present, traces, 0), present.astype(np.float64)
     total, lengths = weights @ mask, np.maximum(mask.sum(axis=1), 1)
@@ -68,6 +74,5 @@ def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
     values -= mean
     values -= offsets[:, None]
     squares = weights @ (mask * values**2) / total
-    freedom = (1 - 1 / voices[heard]).sum()
-    scatter = np.sqrt(squares.sum() / freedom) if freedom > 1 else np.nan
-    return np.where(heard, mean, np.nan), voices, float(scatter)
+    variance = squares * voices / np.where(voices > 1.1, voices - 1, np.nan)
+    return np.where(heard, mean, np.nan), voices, variance

@@ -8,19 +8,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raterlab.algorithms.continuous.comparisons import NO_QUESTIONS, Questions
-from raterlab.algorithms.continuous.error_model import MOST_LAG, SLOPE, ErrorModel, inverse
+from raterlab.algorithms.continuous.error_model import (
+    MOST_LAG,
+    SLOPE,
+    STRETCH,
+    STRETCH_SD,
+    ErrorModel,
+    inverse,
+)
 from raterlab.algorithms.continuous.likelihood import PROBIT_PER_LOGIT, log_evidence, match_sites
 from raterlab.algorithms.continuous.rows import Rows, add_gram, quadratic, times, weighted_sum
 from raterlab.algorithms.continuous.traces import Floats, as_trace, bridge_gaps
 from raterlab.algorithms.errors import InputError
 
-# The rater's possible noise, in SDs of the signal: from nearly perfect to nearly guessing.
-NOISES = np.geomspace(0.08, 20, 12)
-NOISE_PRIOR = -0.5 * (np.log(NOISES / 0.7) / 1.6) ** 2
-SCAN_NOISES = (0.25, 0.8, 3.0)
+# The rater's possible noise, in SDs of the signal: from nearly perfect to pure guessing.
+NOISES = np.append(np.geomspace(0.08, 10, 11), 100)
+NOISE_PRIOR = np.append(-0.5 * (np.log(NOISES[:-1] / 0.6) / 1.4) ** 2, 0.5)
+SCAN_NOISES = (0.25, 1.0, 100.0)
 SCAN_SECONDS = 0.4
-LAG_SD = 1.0
+# The lag's prior: this share is near what the traces suggest, and the rest has a long tail.
+NEAR, LAG_SD = 0.6, 1.0
 LEAST_LAG_SD = 0.2
+ABSOLUTE_SHARE = 0.1
 MOST_ROUNDS, DAMPING, SETTLED = 40, 0.8, 0.02
 
 
@@ -46,15 +55,17 @@ class Band:
 class Correction:
     """What is believed after the answers.
 
-    `lag` is the seconds by which the median annotator is taken to trail the truth, and `bands`
-    has the fused signal of each clip. Comparisons of excerpts cannot reveal level or scale, so
-    unless some were `anchored` the signal keeps the consensus's mean and SD, and the band is that
-    of a truth with the same. The other fields are for `choose_questions` and may change.
+    `lag` is the seconds by which the median annotator is taken to trail the truth, give or take
+    `lag_sd`, and `bands` has the fused signal of each clip. Comparisons of excerpts cannot reveal
+    level or scale, so unless some were `anchored` the signal keeps the consensus's mean and SD, and
+    the band is that of a truth with the same. The other fields are for `choose_questions` and may
+    change.
     """
 
     model: ErrorModel
     asked: Questions
     lag: float
+    lag_sd: float
     weights: Floats
     covariance: Floats
     noise_belief: Floats
@@ -77,15 +88,18 @@ class Correction:
         """The posterior mean at each of the model's steps."""
         return self.model.base + times(self.model.steps, self.weights)
 
-    @cached_property
-    def level_and_scale(self) -> tuple[Floats, Floats]:
-        """The two patterns that only anchors reveal, and how much of each is in every term."""
-        heard = self.model.heard
-        centred = self.standard - self.standard[heard].mean()
-        patterns = np.array([np.ones(heard.size), centred / max(centred[heard].std(), 1e-6)])
-        shares = patterns * (heard / np.count_nonzero(heard))
-        width = self.weights.size
-        return patterns, np.array([weighted_sum(self.model.steps, row, width) for row in shares])
+    def loss(self, *, absolute: bool) -> Floats:
+        """The matrix that turns an error in the weights into the signal's mean squared error.
+
+        Errors of level and scale count only if `absolute`, and then for less than those of shape.
+        """
+        patterns, loadings = self._level_and_scale
+        matrix = self.model.gram - loadings.T @ loadings
+        if absolute:
+            sizes = patterns @ (self.standard * self.model.heard) / self.model.heard.sum()
+            errors = loadings - np.outer(sizes, self._stretching)
+            matrix += ABSOLUTE_SHARE * errors.T @ errors
+        return matrix
 
     @cached_property
     def values(self) -> list[Floats]:
@@ -104,11 +118,11 @@ class Correction:
     def bands(self) -> list[Band]:
         model = self.model
         variance = quadratic(model.steps, self.covariance)
-        if not self.anchored:
-            patterns, loadings = self.level_and_scale
-            reach = loadings @ self.covariance
-            across = np.array([times(model.steps, row) for row in reach])
-            variance += (patterns * (reach @ loadings.T @ patterns - 2 * across)).sum(axis=0)
+        variance += (self.lag_sd * model.terms[:, SLOPE]) ** 2
+        patterns, loadings = self._rescaled_away
+        reach = loadings @ self.covariance
+        across = np.array([times(model.steps, row) for row in reach])
+        variance += (patterns * (reach @ loadings.T @ patterns - 2 * across)).sum(axis=0)
         se = np.sqrt(np.maximum(variance, 0) + model.rough) * model.scale * self._rescaling[1]
         return [
             Band(value, np.where(np.isnan(value), np.nan, self._at_samples(se, number)))
@@ -116,9 +130,31 @@ class Correction:
         ]
 
     @cached_property
+    def _level_and_scale(self) -> tuple[Floats, Floats]:
+        """The two patterns that only anchors reveal, and how much of each is in every term."""
+        heard = self.model.heard
+        centred = self.standard - self.standard[heard].mean()
+        patterns = np.array([np.ones(heard.size), centred / max(centred[heard].std(), 1e-6)])
+        shares = patterns * (heard / np.count_nonzero(heard))
+        width = self.weights.size
+        return patterns, np.array([weighted_sum(self.model.steps, row, width) for row in shares])
+
+    @property
+    def _stretching(self) -> Floats:
+        """By what share each weight shrinks the whole signal, through the anchors."""
+        return STRETCH_SD * self._rescaling[1] * (np.arange(self.weights.size) == STRETCH)
+
+    @property
+    def _rescaled_away(self) -> tuple[Floats, Floats]:
+        """The patterns that rescaling takes from the signal, and each weight's part in them."""
+        if self.anchored:
+            return self.standard[None], self._stretching[None]
+        return self._level_and_scale
+
+    @cached_property
     def _rescaling(self) -> tuple[float, float]:
         if self.anchored:
-            return 0.0, 1.0
+            return 0.0, 1 / max(1 + STRETCH_SD * self.weights[STRETCH], 0.1)
         before, after = self.model.standard[self.model.heard], self.standard[self.model.heard]
         gain = before.std() / after.std() if min(before.std(), after.std()) > 1e-6 else 1.0
         return before.mean() - gain * after.mean(), gain
@@ -154,9 +190,9 @@ def correct(
     else:
         raise InputError(f"lag must be from 0 to {MOST_LAG:g} seconds, not {lag}.")
     prior = model.precision.copy()
-    prior[SLOPE, SLOPE] = 1 / (doubt**2 + LEAST_LAG_SD**2)
+    prior[SLOPE, SLOPE] = 1 / LEAST_LAG_SD**2
     differences = model.differences(questions, round(lag / model.step))
-    return Correction(model, questions, lag, *_propagate(prior, *differences, answers))
+    return Correction(model, questions, lag, doubt, *_propagate(prior, *differences, answers))
 
 
 def _learn_lag(model: ErrorModel, questions: Questions, outcome: Floats) -> tuple[float, float]:
@@ -172,12 +208,16 @@ def _learn_lag(model: ErrorModel, questions: Questions, outcome: Floats) -> tupl
         [log_evidence(spans, gaps, outcome, model.sums[lag:], SLOPE, s) for s in SCAN_NOISES]
         for lag in steps
     ]
-    lags = steps * model.step
-    belief = np.logaddexp.reduce(fits, axis=1) - np.abs(lags - least) / LAG_SD
-    belief = np.exp(belief - belief.max())
+    lags = np.arange(steps[-1] + 1) * model.step
+    fit = np.interp(lags, steps * model.step, np.logaddexp.reduce(fits, axis=1))
+    near, far = (
+        np.exp(-0.5 * ((lags - least) / LEAST_LAG_SD) ** 2),
+        np.exp(-np.abs(lags - least) / LAG_SD),
+    )
+    belief = np.exp(fit - fit.max()) * (NEAR * near / near.sum() + (1 - NEAR) * far / far.sum())
     belief /= belief.sum()
-    mean = belief @ lags
-    return round(mean / model.step) * model.step, math.sqrt(belief @ (lags - mean) ** 2)
+    median = float(lags[np.searchsorted(belief.cumsum(), 0.5)])
+    return median, math.sqrt(belief @ (lags - median) ** 2)
 
 
 def _propagate(

@@ -7,7 +7,8 @@ The truth at time t is the consensus at t + lag, plus
 - a local error, which changes as the signal moves and hardly at all while it rests. It is linear
   between knots spaced evenly in distance travelled.
 
-Everything is in SDs of the consensus, on one coarse grid that runs through all the clips. There
+An anchor's value is stretched by an unknown factor, since annotators seldom use the scale that
+the anchors are on. Everything is in SDs of the consensus, on one coarse grid that runs through all the clips. There
 are at most `MOST_KNOTS`, so memory is a few numbers per step and one matrix of bounded size.
 """
 
@@ -30,19 +31,22 @@ MOST_LAG = 6.0
 MOST_KNOTS = 1500
 
 # Prior SDs and lengths, chosen on simulated panels with a wide range of habits.
-OFFSET_SD, GAIN_SD, BEND_SD = 0.5, 0.25, 0.17
+OFFSET_SD, GAIN_SD, BEND_SD = 0.7, 0.2, 0.17
 BENDS = 6
 OVERSHOOT_SD, OVERSHOOT_TRAVELS, OVERSHOOT_MEMORY = 0.2, (0.4, 0.9), 100.0
-OVERSHOOT_MEAN = 0.0
-SMOOTHING_SD, SMOOTHING_SECONDS = 0.3, (0.8, 2.4)
+EVEN_MEAN, EVEN_SD, EVEN_LEVELS = 1.0, 0.6, 15
+STRETCH_SD = 0.6
+SMOOTHING_SD, SMOOTHING_SECONDS = 0.15, (0.8, 2.4)
 ADAPTATION_SD, ADAPTATION_SECONDS = 0.12, 8.0
-SHARED_SD, PERSONAL_SHARE, USUAL_SCATTER = 0.17, 0.9, 0.45
+SHARED_SD, PERSONAL_SHARE, USUAL_SCATTER = 0.25, 0.9, 0.45
 LOCAL_LENGTH, SLOW_LENGTH, SLOW_SHARE, KNOT_SPACING = 1.5, 15.0, 0.15, 0.8
 SECONDS_PER_TRAVEL = 20.0
 ROUGH_SD, TIMING_SD = 0.05, 0.25
 
-# The terms before this one say nothing about timing. This one is the slope, per second.
-SLOPE = 2 + BENDS + len(OVERSHOOT_TRAVELS)
+# The first term stretches the anchors and is zero at every step. Those before the slope, which is
+# per second, say nothing about timing.
+STRETCH = 0
+SLOPE = 4 + BENDS + len(OVERSHOOT_TRAVELS)
 
 
 @dataclass(frozen=True)
@@ -118,8 +122,9 @@ class ErrorModel:
             (self.sums[stops, column] - self.sums[starts, column]) / np.maximum(stops - starts, 1)
             for column in (-3, -2)
         )
-        prior = base[:, 0] - base[:, 1] + self.anchor_gaps(questions)
-        return self.rows(spans), prior, rough[:, 0] + rough[:, 1]
+        rows, gaps = self.rows(spans), self.anchor_gaps(questions)
+        rows.values[rows.bounds[:-1] + STRETCH] = STRETCH_SD * gaps
+        return rows, base[:, 0] - base[:, 1] + gaps, rough[:, 0] + rough[:, 1]
 
 
 def build_error_model(clips: Sequence[Consensus]) -> ErrorModel:
@@ -141,9 +146,11 @@ def build_error_model(clips: Sequence[Consensus]) -> ErrorModel:
     standard, personal, heard, travel, *habits = np.hstack(parts)
     travel[firsts[1:]] = 3 * LOCAL_LENGTH
     place, precision, explained = _knots(travel.cumsum())
-    terms = np.column_stack(
-        [np.full(standard.size, OFFSET_SD), GAIN_SD * standard, *_bends(standard), *habits]
-    )
+    variances = np.concatenate([clip.variance for clip in clips])
+    even = _evening(standard, (values - centre) / scale, variances / scale**2)
+    ones = np.ones(standard.size)
+    scales = [0 * ones, OFFSET_SD * ones, GAIN_SD * standard, EVEN_SD * even, *_bends(standard)]
+    terms = np.column_stack([*scales, *habits])
     variance = SHARED_SD**2 + PERSONAL_SHARE**2 * personal
     timing = TIMING_SD**2 * terms[:, SLOPE] ** 2
     full = np.eye(terms.shape[1] + len(precision))
@@ -157,7 +164,7 @@ def build_error_model(clips: Sequence[Consensus]) -> ErrorModel:
         lengths=lengths,
         heard=heard > 0,
         standard=standard,
-        base=standard - OVERSHOOT_MEAN * terms[:, 2 + BENDS : SLOPE].sum(axis=1),
+        base=standard + EVEN_MEAN * even,
         terms=terms,
         place=place,
         local=np.sqrt(explained * variance),
@@ -204,6 +211,25 @@ def _on_grid(clip: Consensus, centre: float, scale: float, step: float, length: 
 def _moving_mean(values: Floats, reach: int) -> Floats:
     sums = values.take(np.arange(-reach - 1, values.size + reach), mode="clip").cumsum()
     return (sums[2 * reach + 1 :] - sums[: values.size]) / (2 * reach + 1)
+
+
+def _evening(standard: Floats, values: Floats, variance: Floats) -> Floats:
+    """What to add to the consensus for annotators to disagree equally at every level.
+
+    They disagree less where their response saturates, as near the ends of the scale, and that
+    is also where their mean understates a change.
+    """
+    known = ~np.isnan(variance)
+    levels, spacing = np.linspace(standard.min(), standard.max(), EVEN_LEVELS, retstep=True)
+    if not known.any() or min(spacing, variance[known].mean()) < 1e-9:
+        return np.zeros(standard.size)
+    bins = np.rint((values[known] - levels[0]) / spacing).clip(0, EVEN_LEVELS - 1).astype(int)
+    near = np.exp(-0.5 * ((levels[:, None] - levels) / (1.5 * spacing)) ** 2)
+    sums, counts = (near @ np.bincount(bins, w, EVEN_LEVELS) for w in (variance[known], None))
+    slope = (sums / counts / variance[known].mean() + 0.1) ** -0.5
+    even = np.interp(standard, levels, np.append(0, np.cumsum(slope[1:] + slope[:-1])))
+    even, centred = (even - even.mean()) / even.std(), standard - standard.mean()
+    return even - centred * (even @ centred) / (centred @ centred)
 
 
 def _bends(standard: Floats) -> Floats:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from raterlab.algorithms.continuous.error_model import STRETCH, STRETCH_SD
 from raterlab.algorithms.continuous.traces import Floats, Integers
 from raterlab.algorithms.jit import kernel
 
@@ -99,6 +100,7 @@ def log_evidence(
         variance = left * (b[-2] - a[-2] + b[-1] - a[-1]) + right * (d[-2] - c[-2] + d[-1] - c[-1])
         for j in range(terms):
             row[j] = left * (b[j] - a[j]) - right * (d[j] - c[j])
+        row[STRETCH] = STRETCH_SD * gaps[i]
         for j in range(terms):
             inner = 0.0
             for k in range(terms):

@@ -68,7 +68,7 @@ class Settings(Asking):
     gain_spread: float | None = _habit("Spread of gains", "Its SD between people.", 2)
     bias: float | None = _habit("Bias", "The offset of the response.", 0.5, -0.5)
     bias_spread: float | None = _habit("Spread of biases", "Its SD between people.", 1)
-    curvature: float | None = _habit("Curvature", "How S-shaped the response is.", 1)
+    curvature: float | None = _habit("Curvature", "How S-shaped the response is.", 10)
     overshoot: float | None = _habit("Overshoot", "The lasting error after a move.", 1)
     transient: float | None = _habit("Transient overshoot", "One that is soon taken back.", 1)
     inconsistency: float | None = _habit("Inconsistency", "The SD of errors of valuation.", 1)
