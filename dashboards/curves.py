@@ -96,7 +96,7 @@ def dot_chart(rows: pd.DataFrame, layout: Layout) -> Spec:
 
 
 def _unless_hidden(opacity: float) -> Spec:
-    return {"condition": {"param": "shown", "value": opacity}, "value": 0.03}
+    return {"condition": {"param": "shown", "value": opacity}, "value": 0}
 
 
 def _marks(kind: str, mark: Spec, **channels: Any) -> Spec:
@@ -172,9 +172,13 @@ def _panels(layers: list[Spec], rows: pd.DataFrame, size: Spec) -> Spec:
     table = rows.reindex(columns=COLUMNS).assign(panel=numbered[places]).to_numpy()
     values = [_record(row) for row in table]
     kinds = set(rows["kind"])
-    *under, top = (layer for layer in layers if layer["transform"][0]["filter"]["equal"] in kinds)
-    shown = _SHOWN | ({"bind": "legend"} if top["encoding"]["color"]["legend"] else {})
-    data, panel = {"data": {"values": values}}, {"layer": [*under, top | {"params": [shown]}]}
+    layers = [layer for layer in layers if layer["transform"][0]["filter"]["equal"] in kinds]
+    # Layers share the legend of the first that has one, so that layer must own the selection.
+    first = next(layer for layer in layers if "color" in layer["encoding"])
+    first["params"] = [
+        _SHOWN | ({"bind": "legend"} if first["encoding"]["color"]["legend"] else {})
+    ]
+    data, panel = {"data": {"values": values}}, {"layer": layers}
     if not any(titles):
         return data | panel | size
     header = {"labelExpr": r"slice(split(datum.value, '\n'), 1)", "labelLimit": size["width"]}

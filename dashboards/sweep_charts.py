@@ -65,11 +65,21 @@ def mean_picture(subject: Subject) -> Picture:
     means = means[np.isfinite(means["mean"])]
     margin = stdtrit(means["count"] - 1, 0.975) * means["se"]
     means = means.assign(y=means["mean"], low=means["mean"] - margin, high=means["mean"] + margin)
+    means = _short_of_perfect(means, subject.reading)
     label = subject.manifest.label(subject.metric)
     chart, notes = _draw(subject, means, label, _fitted(subject), log_y=subject.reading.log_axis)
     against = f" by {_within_sentence(subject.manifest.label(subject.x))}" if subject.x else ""
     better = f" {subject.reading.better.capitalize()} is better." if subject.reading.better else ""
     return subject.picture("", label + against, f"Points are means{notes}{better}", chart)
+
+
+def _short_of_perfect(means: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    """No band reaches past a perfect score, such as a correlation of 1."""
+    if metric.better == "higher" and metric.best is not None:
+        return means.assign(high=means["high"].clip(upper=means["y"].clip(lower=metric.best)))
+    if metric.better == "lower" and metric.best is not None:
+        return means.assign(low=means["low"].clip(lower=means["y"].clip(upper=metric.best)))
+    return means
 
 
 def _within_sentence(label: str) -> str:
@@ -123,6 +133,7 @@ def _fitted(subject: Subject) -> list[pd.DataFrame]:
     lines = curves.merge(points, on="curve")
     lines = lines.assign(**{x: lines["at "]})
     elbows = lines[np.isclose(lines[x].astype(float), lines["elbow"].astype(float))]
+    elbows = elbows[elbows["elbow_share"] >= 0.5]
     said = _intervals(elbows, "elbow", "elbow_low", "elbow_high")
     met = crossings[np.isfinite(crossings["value"].astype(float))]
     first = subject.rows(tables.summary)[x].min()

@@ -70,7 +70,7 @@ def test_names_show_as_typed_and_the_legend_filters(page, tmp_path):
     labels.first.click(force=True)
     dots = chart.locator(".mark-symbol.role-mark").last.locator("path[opacity='1']")
     expect(dots).to_have_count(4)
-    dots.last.dispatch_event("pointermove")
+    dots.last.hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text(awkward.SCRIPT)
     expect(page.get_by_text("ValueError: <img src=x onerror=alert(2)>").first).to_be_visible()
     assert trouble == []

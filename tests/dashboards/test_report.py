@@ -31,7 +31,8 @@ def test_charts_show_the_numbers_of_the_tables(tmp_path):
     np.testing.assert_allclose(means["y"], summary["mean"], rtol=1e-6)
     np.testing.assert_allclose(means["high"] - means["y"], 2 * summary["se"], rtol=1e-3)
     np.testing.assert_allclose(marks(curve, "line")["y"], tables.points["fitted"], rtol=1e-6)
-    np.testing.assert_allclose(marks(curve, "elbow")["x"], tables.curves["elbow"])
+    steady = tables.curves.query("elbow_share >= 0.5")
+    np.testing.assert_allclose(marks(curve, "elbow")["x"], steady["elbow"])
     np.testing.assert_allclose(marks(curve, "crossing")["x"], tables.crossings["value"], rtol=1e-3)
     assert means["panel"].nunique() == 2
     paired = tables.differences.query("metric == 'error'")
