@@ -17,6 +17,8 @@ from raterlab.harness.tables import Tables
 # What a reader can take in. The tables hold everything.
 MOST = {"panel": 12, "series": 16, "x": 60}
 MOST_CHARTS = 60
+# While they share a table with the factors, a chart's columns have names that no factor can have.
+DRAWN = {"_kind": "kind", "_y": "y", "_text": "text", "low": "low", "high": "high"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def mean_picture(subject: Subject) -> Picture:
     means = subject.rows(subject.tables.summary)
     means = means[np.isfinite(means["mean"])]
     margin = stdtrit(means["count"] - 1, 0.975) * means["se"]
-    means = means.assign(y=means["mean"], low=means["mean"] - margin, high=means["mean"] + margin)
+    means = means.assign(_y=means["mean"], low=means["mean"] - margin, high=means["mean"] + margin)
     means = _short_of_perfect(means, subject.reading)
     label = subject.manifest.label(subject.metric)
     chart, notes = _draw(subject, means, label, _fitted(subject), log_y=subject.reading.log_axis)
@@ -76,9 +78,9 @@ def mean_picture(subject: Subject) -> Picture:
 def _short_of_perfect(means: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """No band reaches past a perfect score, such as a correlation of 1."""
     if metric.better == "higher" and metric.best is not None:
-        return means.assign(high=means["high"].clip(upper=means["y"].clip(lower=metric.best)))
+        return means.assign(high=means["high"].clip(upper=means["_y"].clip(lower=metric.best)))
     if metric.better == "lower" and metric.best is not None:
-        return means.assign(low=means["low"].clip(lower=means["y"].clip(upper=metric.best)))
+        return means.assign(low=means["low"].clip(lower=means["_y"].clip(upper=metric.best)))
     return means
 
 
@@ -94,9 +96,9 @@ def difference_pictures(shown: Sequence[Subject]) -> Iterator[Picture]:
         first = next(name for name in subject.grid.methods if name in set(pairs["method"]))
         pairs = pairs[(pairs["method"] == first) & np.isfinite(pairs["difference"])]
         pairs = pairs.assign(
-            method=pairs["other"], y=-pairs["difference"], low=-pairs["high"], high=-pairs["low"]
+            method=pairs["other"], _y=-pairs["difference"], low=-pairs["high"], high=-pairs["low"]
         )
-        zero = pairs.assign(kind="target", y=0.0, low=np.nan, high=np.nan)
+        zero = pairs.assign(_kind="target", _y=0.0, low=np.nan, high=np.nan)
         label = subject.manifest.label(subject.metric)
         chart, notes = _draw(subject, pairs, f"Difference from {first}", [zero], by_method=True)
         side = {"higher": "Above", "lower": "Below", None: ""}[subject.reading.better]
@@ -129,9 +131,9 @@ def _fitted(subject: Subject) -> list[pd.DataFrame]:
     if x is None:
         return []
     curves, crossings = (subject.rows(t[t["x"] == x]) for t in (tables.curves, tables.crossings))
-    points = tables.points[["curve", "x", "fitted"]].rename(columns={"x": "at ", "fitted": "y "})
+    points = tables.points[["curve", "x", "fitted"]].rename(columns={"x": "_x", "fitted": "_y"})
     lines = curves.merge(points, on="curve")
-    lines = lines.assign(**{x: lines["at "]})
+    lines = lines.assign(**{x: lines["_x"]})
     elbows = lines[np.isclose(lines[x].astype(float), lines["elbow"].astype(float))]
     elbows = elbows[elbows["elbow_share"] >= 0.5]
     said = _intervals(elbows, "elbow", "elbow_low", "elbow_high")
@@ -139,16 +141,16 @@ def _fitted(subject: Subject) -> list[pd.DataFrame]:
     first = subject.rows(tables.summary)[x].min()
     met = met[met["value"] > first]
     return [
-        lines.assign(kind="line", y=lines["y "]),
-        elbows.assign(kind="elbow", y=elbows["y "], text=[f"elbow at {text}" for text in said]),
-        crossings.assign(kind="target", y=crossings["target"], low=np.nan, high=np.nan),
+        lines.assign(_kind="line"),
+        elbows.assign(_kind="elbow", _text=[f"elbow at {text}" for text in said]),
+        crossings.assign(_kind="target", _y=crossings["target"], low=np.nan, high=np.nan),
         met.assign(
             **{x: met["value"].map(lambda value: float(f"{value:.4g}"))},
-            kind="crossing",
+            _kind="crossing",
             low=np.nan,
             high=np.nan,
-            y=met["target"],
-            text=[f"target met at {text}" for text in _intervals(met, "value", "low", "high")],
+            _y=met["target"],
+            _text=[f"target met at {text}" for text in _intervals(met, "value", "low", "high")],
         ),
     ]
 
@@ -176,15 +178,14 @@ def _draw(
 
     def arranged(rows: pd.DataFrame) -> pd.DataFrame:
         named = [f"{manifest.label(name)}: " + _texts(rows[name]) for name in others]
-        return rows.reindex(columns=["kind", "y", "low", "high", "text"]).assign(
-            panel=named[0].str.cat(named[1:] or None, sep="\n")
-            if named[1:]
-            else (named or [""])[0],
+        drawn = rows.reindex(columns=list(DRAWN)).rename(columns=DRAWN)
+        return drawn.assign(
+            panel=["\n".join(lines) for lines in zip(*named, strict=True)] or "",
             series=_texts(rows[series]),
             x=rows[across].astype(float) if x else _texts(rows[across]),
         )
 
-    means = means.assign(kind="mean", text=_intervals(means, "y", "low", "high"))
+    means = means.assign(_kind="mean", _text=_intervals(means, "_y", "low", "high"))
     shown, left_out = _within_limits(arranged(means).replace([np.inf, -np.inf], np.nan))
     rows = _with_marks(shown, [arranged(mark) for mark in marks if len(mark)], joined=bool(x))
     layout = Layout(
@@ -231,7 +232,7 @@ def _with_marks(means: pd.DataFrame, marks: list[pd.DataFrame], *, joined: bool)
 def _key(rows: pd.DataFrame, marks: list[pd.DataFrame]) -> str:
     kinds = set(rows["kind"])
     key = ", with 95% Monte Carlo intervals." if rows["low"].notna().any() else "."
-    if any(mark["kind"].eq("line").any() for mark in marks):
+    if any(mark["_kind"].eq("line").any() for mark in marks):
         key += " Smooth lines are fitted curves."
     key += " A ring marks an elbow." * ("elbow" in kinds)
     return key + " Dashed lines show where a target is met." * ("crossing" in kinds)

@@ -84,6 +84,19 @@ def test_any_shape_of_study_gets_a_report(tmp_path, caplog, changes, count):
     assert tables.manifest.command in report_page(tables, figures)
 
 
+def test_factors_may_be_named_like_a_chart_s_columns(tmp_path):
+    def simulate(rng, y=1, kind="a", text="a", x="a"):
+        return rng.normal(size=y)
+
+    grid = {"y": [1, 2, 3], "kind": ["a", "b"], "text": ["c", "d"], "x": ["e", "f"]}
+    curves = [raterlab.Curve("error", "y")]
+    tables = toy.run(tmp_path, toy.changed(simulate=simulate, grid=grid, curves=curves))
+    figure = figures_of(tables)["error-y"]
+    assert set(marks(figure, "mean")["x"]) == {1, 2, 3}
+    assert marks(figure, "line")["panel"].nunique() == 8
+    assert marks(figure, "mean")["panel"].iloc[0] == "000\nkind: a\ntext: c\nx: e"
+
+
 def test_a_large_grid_is_thinned_and_says_so(tmp_path):
     methods = {f"m{number}": toy.mean for number in range(17)}
     grid = {"n": [2, 4], "name": list("abcdefghijklm")}
