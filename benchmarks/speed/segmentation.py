@@ -108,9 +108,7 @@ def cases():
                 "raterlab.agree, every table", people, "viewers", partial(all_tables, presses)
             )
             yield Case("raterlab agree", people, "viewers", partial(command, "agree", path))
-            yield Case(
-                "raterlab.plan, segmentation", people, "viewers", partial(fresh_plan, presses)
-            )
+        yield Case("raterlab.plan, segmentation", 320, "viewers", partial(fresh_plan, table(320)))
         pilot = Path(folder) / "32.csv"
         for name in ("plan", "run"):
             call = partial(fresh_command, name, "segmentation", "--data", pilot)
