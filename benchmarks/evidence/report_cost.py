@@ -1,6 +1,8 @@
 """What the summary, report, figures and publishing add to a sweep of two million values.
 
 python -m benchmarks.evidence.report_cost PRESSES [REPLICATES]
+
+The default number of replicates gives two million values on the public commercial.txt.
 """
 
 import sys
@@ -13,7 +15,7 @@ import pyarrow.parquet as pq
 from benchmarks.timing import command
 
 
-def main(presses: str, replicates: str = "1000") -> None:
+def main(presses: str, replicates: str = "1850") -> None:
     with TemporaryDirectory() as out:
         options = ["--preset=paper", f"--data={presses}", f"--replicates={replicates}"]
         started = time.time()

@@ -173,11 +173,8 @@ def _curves(
     line: pd.DataFrame, x: str | None, scale: float, fits: Mapping[str, dict[str, Any]]
 ) -> tuple[list[Point], dict[str, str]]:
     """The points of one run, and the families of its fits."""
-    against = (
-        f" by {legal(x)}" + f" x{scale:.0f}" * (scale > 1) + f" x{scale:g}" * (scale < 1)
-        if x
-        else ""
-    )
+    times = "" if scale == 1 else f" x{scale:.0f}" if scale > 1 else f" x{scale:g}"
+    against = f" by {legal(x)}{times}" if x else ""
     points: list[Point] = []
     families: dict[str, str] = {}
     for metric, rows in line.groupby("metric", sort=False):
