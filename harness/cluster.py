@@ -175,7 +175,6 @@ def _local_settings(settings: dict[str, Any]) -> dict[str, Any]:
         "threads_per_worker": 1,
         "protocol": "tls://" if settings.get("security") else "tcp://",
         "dashboard_address": ANY_LOOPBACK_PORT,
-        "worker_dashboard_address": ANY_LOOPBACK_PORT,
         "silence_logs": logging.getLogger("distributed").getEffectiveLevel(),
     }
     if "interface" not in settings:

@@ -1,11 +1,13 @@
 """Users' own studies and methods: loading them from files, and packing them for workers."""
 
+import io
+import marshal
 import pickle
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -73,13 +75,23 @@ def load_method(reference: str) -> tuple[str, Callable[..., Any]]:
     return name, functions[name]
 
 
+class _Packer(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        # cloudpickle drops the file names that tracebacks need.
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
+
+
 def pack(thing: Any, modules: Iterable[str], late_imports: Mapping[str, ModuleType]) -> bytes:
     """Pickle with the user's modules included by value, since workers cannot import them."""
     present = [sys.modules[name] for name in modules if name in sys.modules]
     for module in present:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps((dict(late_imports), thing))
+        packed = io.BytesIO()
+        _Packer(packed).dump((dict(late_imports), thing))
+        return packed.getvalue()
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
             f"The study cannot be sent to workers: {error}. Create that object inside the function"

@@ -157,7 +157,7 @@ def serve_workers(address, count, ready):
         asyncio.run(serve())
 
 
-def measure_workers(count, seconds=60):
+def measure_workers(count, seconds):
     with TemporaryDirectory() as folder:
         file, ready = Path(folder) / "scheduler.json", SPAWN.Event()
         scheduler = SPAWN.Process(target=serve_scheduler, args=(str(file),), daemon=True)
@@ -182,7 +182,7 @@ def measure_workers(count, seconds=60):
 def workers():
     print("| Workers | Tasks | Driver's CPU per task | Scheduler's | Workers busy |")
     print("|--:|--:|--:|--:|--:|")
-    print(in_fresh_process(measure_workers, 500))
+    print(in_fresh_process(measure_workers, 500, 60))
 
 
 if __name__ == "__main__":

@@ -80,4 +80,5 @@ def always_exits(data, rng):
 
 
 def always_hangs(data, rng):
+    print("hanging")
     time.sleep(600)

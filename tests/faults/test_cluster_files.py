@@ -79,6 +79,8 @@ def test_an_adaptive_cluster_grows_and_is_closed_on_sigterm(rig):
     driver = rig.slow_driver("--cluster", path)
     until(lambda: sum(bool(child.children()) for child in driver.children()) == 2, "two workers")
     family = driver.family()
+    sockets = [socket for process in family for socket in process.net_connections()]
+    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
     driver.terminate()
     driver.ends_cleanly(143)
     until(lambda: not any(map(is_alive, family)), "the end of every process")

@@ -33,9 +33,8 @@ def test_a_signal_stops_it_keeps_the_work_and_leaves_no_process(rig, number):
 
 def test_sigterm_does_not_wait_for_a_hung_call(rig):
     driver = rig.driver("--workers", 1, "--method", f"{rig.study}:always_hangs")
-    family = until(lambda: len(found := driver.family()) > 1 and found, "a worker")
-    until(lambda: family[1].num_threads() > 2, "a task")
-    time.sleep(1)
+    driver.says("hanging")
+    family = driver.family()
     driver.terminate()
     driver.ends_cleanly(128 + signal.SIGTERM)
     assert not any(map(is_alive, family))

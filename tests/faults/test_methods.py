@@ -76,6 +76,11 @@ def test_a_dry_run_survives_it_and_stores_nothing(command, tmp_path, method, war
     assert not list(tmp_path.iterdir())
 
 
+def test_a_traceback_from_a_worker_names_the_users_file_and_line(rig):
+    driver = rig.driver("--workers", 1, "--method", f"{rig.study}:raises", "--replicates", 40)
+    driver.ends(1, f'File "{rig.study}"', "return 0 / (not is_fatal(data))")
+
+
 def test_methods_get_one_thread_and_may_print(tmp_path, monkeypatch):
     def threads(data, rng):
         print("chatter")
