@@ -43,10 +43,16 @@ app.command()(pairwise.rank)
 app.command()(pairwise.pairs)
 
 
+class _Messages(logging.StreamHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        self.stream = sys.stderr  # A progress bar swaps it, to keep messages off its own line.
+        super().emit(record)
+
+
 def main() -> None:
     """Run a command. Bad input ends in a message and status 2, never a traceback."""
     log = logging.getLogger("raterlab")
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(_Messages())
     log.setLevel(logging.INFO)
     log.propagate = False
     received = _interrupt_on_signals()
