@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
 from raterlab.algorithms.curves import FAMILIES, Fit, crossing, elbow, fit_curves, interval
 from raterlab.harness.manifest import Manifest
@@ -94,9 +95,21 @@ def _spread(series: Series, draws: np.ndarray) -> tuple[float, float]:
     return (np.nan, np.nan) if np.isnan(series.se).all() else interval(draws[1:])
 
 
+def _is_flat(series: Series) -> bool:
+    """Whether the means differ by no more than noise, by analysis of variance at the 1% level."""
+    means, counts = series.draws[0], series.counts
+    between = counts @ (means - np.average(means, weights=counts)) ** 2
+    freedom = len(means) - 1, counts.sum() - len(means)
+    if not series.within:
+        return False
+    return bool(fdtrc(*freedom, between / freedom[0] / (series.within / freedom[1])) > 0.01)
+
+
 def _describe(series: Series, fitted: list[Fit], winners: np.ndarray) -> Row:
     predictions = np.array([fit.predict(series.x) for fit in fitted])
     elbows = elbow(series.x, predictions[winners, np.arange(len(winners))])
+    if _is_flat(series):
+        elbows[:] = np.nan
     low, high = _spread(series, elbows)
     family = fitted[winners[0]].family
     return {

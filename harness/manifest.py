@@ -116,7 +116,7 @@ class Manifest(BaseModel):
             "curves": [replace(curve, x=new.get(curve.x, curve.x)) for curve in self.curves],
         }
         fields = {name: getattr(self, name) for name in Manifest.model_fields}
-        return Manifest(**fields | changes)
+        return Manifest.model_validate(fields | changes)
 
     def grid_factors(self, grid: Grid) -> list[str]:
         """The settings that vary within one grid and are not pooled over."""

@@ -104,7 +104,8 @@ def _check_metric(
     for before, now in pairs:
         if before is None or now is None:
             broken = now is not None and now.failed.any()
-            rows.append({"verdict": "more failed" if broken else "new" if now else "missing"})
+            verdict = "more failed" if broken else "new" if now else "missing"
+            rows.append({"baseline": _mean(before), "now": _mean(now), "verdict": verdict})
             continue
         paired = bool(before.data) and before.data == now.data
         row: dict[str, Any] = {"paired": paired if now.data else None, "verdict": "same"}
@@ -112,15 +113,24 @@ def _check_metric(
             changes.append(change)
             row |= _judge(change, metric, level)
         rows.append(row | _lost_values(before, now, paired, level))
-    overall = (
-        _judge(_average(changes), metric, level) if changes else {"verdict": rows[0]["verdict"]}
-    )
-    failing = [row["verdict"] for row in rows if row["verdict"] in FAILING]
+    return [_overall(rows, _judge(_average(changes), metric, level) if changes else {}), *rows]
+
+
+def _overall(rows: list[dict[str, Any]], judged: dict[str, Any]) -> dict[str, Any]:
+    """The row over all cells fails if any cell does."""
+    if not judged:
+        means = pd.DataFrame(rows, columns=["baseline", "now"]).mean()
+        judged = {**means, "verdict": rows[0]["verdict"]}
+    verdicts = [row["verdict"] for row in (judged, *rows)]
     known = [row["paired"] for row in rows if row.get("paired") is not None]
-    overall["paired"] = all(known) if known else None
-    if failing and overall["verdict"] not in FAILING:
-        overall["verdict"] = failing[0]
-    return [overall, *rows]
+    return judged | {
+        "paired": all(known) if known else None,
+        "verdict": next((verdict for verdict in verdicts if verdict in FAILING), verdicts[0]),
+    }
+
+
+def _mean(sample: Sample | None) -> float:
+    return float(sample.defined.mean()) if sample and len(sample.defined) else np.nan
 
 
 def _change(before: Sample, now: Sample, paired: bool) -> Change | None:

@@ -65,6 +65,12 @@ def test_more_failures_more_undefined_values_and_missing_cells_fail(check):
     assert verdicts(check(score=lambda data, e: {"error": e**2}))["estimate"] == "missing"
 
 
+def test_a_new_metric_passes_and_shows_its_value(check):
+    found = check(score=lambda data, estimate: toy.score(data, estimate) | {"extra": 3.0})
+    assert found.passed
+    assert found.table.query("verdict == 'new'")["now"].tolist() == [3]
+
+
 def test_other_data_is_compared_unpaired_and_said_to_be(check):
     found = check(seed=1)
     assert found.passed

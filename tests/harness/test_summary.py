@@ -49,6 +49,16 @@ def test_intervals_of_fits_and_crossings_cover_the_known_law(tmp_path):
     assert any("reaches 0.2" in sentence for sentence in tables.sentences)
 
 
+def test_means_that_differ_only_by_noise_have_no_elbow(tmp_path):
+    flat = toy.changed(
+        simulate=lambda rng, n: rng.normal(5, 1, 4),
+        curves=[raterlab.Curve("error", "n", families=["logarithmic"])],
+    )
+    assert toy.run(tmp_path, flat).curves["elbow"].isna().tolist() == [True, True]
+    falling = toy.changed(curves=flat.curves)
+    assert toy.run(tmp_path, falling, replicates=200).curves["elbow"].tolist() == [8, 8]
+
+
 def test_a_target_that_is_never_met_is_said_to_be(tmp_path):
     tables = toy.run(tmp_path, toy.changed(curves=[raterlab.Curve("error", "n", targets=[1e-9])]))
     assert np.isinf(tables.crossings["value"]).all()

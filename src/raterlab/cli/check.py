@@ -48,6 +48,8 @@ def check(
             for study in studies or STUDIES
         ]
     _show(comparisons, junit, output)
+    if update and not all(comparisons):
+        echo("Those failures are against the old baseline, which is now replaced.", err=True)
     raise Exit(int(not update and not all(comparisons)))
 
 
