@@ -41,24 +41,24 @@ class Habits(NamedTuple):
 
     lag: float = 1.6
     lag_spread: float = 0.17
-    lag_jitter: float = 0.3
+    lag_jitter: float = 0.28
     gain: float = 1.0
     gain_spread: float = 0.038
-    bias: float = 0.1
+    bias: float = 0.09
     bias_spread: float = 0.042
     curvature: float = 0.0
-    overshoot: float = 0.18
+    overshoot: float = 0.165
     overshoot_travel: float = 0.085
     overshoot_memory: float = 81.0
     transient: float = 0.0
     transient_share: float = 0.22
-    inconsistency: float = 0.098
-    inconsistency_travel: float = 0.15
-    corrections: float = 3.1
-    correction_size: float = 0.061
+    inconsistency: float = 0.093
+    inconsistency_travel: float = 0.2
+    corrections: float = 2.5
+    correction_size: float = 0.085
     dead_zone: float = 0.026
     hesitation: float = 0.7
-    sluggishness: float = 0.34
+    sluggishness: float = 0.36
 
 
 UNPREDICTABLE = Habits()
@@ -178,15 +178,16 @@ def _annotate(
             felt = 0.5 * math.tanh(2 * habits.curvature * felt) / math.tanh(habits.curvature)
         aim = centre + gain * felt + overshoot * direction + error
         excess *= settling
-        miss = min(max(aim + excess, 0.0), 1.0) - hand
-        if moving:
-            hand += miss * closing
-            moving = abs(miss) * (1 - closing) >= 0.005
-        elif abs(miss) > habits.dead_zone and uniform[k, 1] < waking:
+        miss = min(max(aim, 0.0), 1.0) - hand
+        if not moving and abs(miss) > habits.dead_zone and uniform[k, 1] < waking:
             moving = True
             if uniform[k, 1] < waking * habits.transient_share:
                 # Twice the size, since it has half faded by the time the hand gets there.
                 excess = math.copysign(2 * habits.transient, miss)
+        if moving:
+            miss = min(max(aim + excess, 0.0), 1.0) - hand
+            hand += miss * closing
+            moving = abs(miss) * (1 - closing) >= 0.005
         trace[k] = math.floor(100 * hand + 0.5) / 100
 
 

@@ -55,17 +55,15 @@ class Band:
 class Correction:
     """What is believed after the answers.
 
-    `lag` is the seconds by which the median annotator is taken to trail the truth, give or take
-    `lag_sd`, and `bands` has the fused signal of each clip. Comparisons of excerpts cannot reveal
-    level or scale, so unless some were `anchored` the signal keeps the consensus's mean and SD, and
-    the band is that of a truth with the same. The other fields are for `choose_questions` and may
-    change.
+    `lag` is the seconds by which the median annotator is taken to trail the truth, and `bands` has
+    the fused signal of each clip. Comparisons of excerpts cannot reveal level or scale, so unless
+    some were `anchored` the signal keeps the consensus's mean and SD, and the band is that of a
+    truth with the same. The other fields are for `choose_questions` and may change.
     """
 
     model: ErrorModel
     asked: Questions
     lag: float
-    lag_sd: float
     weights: Floats
     covariance: Floats
     noise_belief: Floats
@@ -118,7 +116,6 @@ class Correction:
     def bands(self) -> list[Band]:
         model = self.model
         variance = quadratic(model.steps, self.covariance)
-        variance += (self.lag_sd * model.terms[:, SLOPE]) ** 2
         patterns, loadings = self._rescaled_away
         reach = loadings @ self.covariance
         across = np.array([times(model.steps, row) for row in reach])
@@ -190,9 +187,9 @@ def correct(
     else:
         raise InputError(f"lag must be from 0 to {MOST_LAG:g} seconds, not {lag}.")
     prior = model.precision.copy()
-    prior[SLOPE, SLOPE] = 1 / LEAST_LAG_SD**2
+    prior[SLOPE, SLOPE] = 1 / (doubt**2 + LEAST_LAG_SD**2)
     differences = model.differences(questions, round(lag / model.step))
-    return Correction(model, questions, lag, doubt, *_propagate(prior, *differences, answers))
+    return Correction(model, questions, lag, *_propagate(prior, *differences, answers))
 
 
 def _learn_lag(model: ErrorModel, questions: Questions, outcome: Floats) -> tuple[float, float]:

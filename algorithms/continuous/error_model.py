@@ -7,9 +7,10 @@ The truth at time t is the consensus at t + lag, plus
 - a local error, which changes as the signal moves and hardly at all while it rests. It is linear
   between knots spaced evenly in distance travelled.
 
-An anchor's value is stretched by an unknown factor, since annotators seldom use the scale that
-the anchors are on. Everything is in SDs of the consensus, on one coarse grid that runs through all the clips. There
-are at most `MOST_KNOTS`, so memory is a few numbers per step and one matrix of bounded size.
+An anchor's value is stretched by an unknown factor, since annotators seldom use the scale that the
+anchors are on. Everything is in SDs of the consensus, on one coarse grid that runs through all the
+clips. There are at most `MOST_KNOTS`, so memory is a few numbers per step and one matrix of bounded
+size.
 """
 
 import math

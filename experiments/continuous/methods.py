@@ -25,6 +25,8 @@ METRICS = {
     "asked": Metric(None, "Comparisons asked"),
     "used": Metric(None, "Annotators used"),
     "regions": Metric(None, "Flat regions"),
+    "flat_share": Metric(None, "Share of the time in flat regions"),
+    "agreement": Metric(None, "Mean kappa of the annotators, warped together", tolerance=0.002),
     "learnt_lag": Metric(None, "Learnt lag (s)"),
     "learnt_noise": Metric(None, "Learnt noise of the rater"),
 }
@@ -81,9 +83,12 @@ def shifted_mean(data: Recording, rng: Generator) -> Floats:
     return bridge_gaps(continuous.shifted_mean(data.traces, rate=data.rate))
 
 
-def aligned_mean(data: Recording, rng: Generator) -> Floats:
+def aligned_mean(data: Recording, rng: Generator) -> Estimate:
     """The paper's baseline: the mean of the inliers, warped together."""
-    return bridge_gaps(continuous.aligned_mean(data.traces, rate=data.rate))
+    value = continuous.aligned_mean(data.traces, rate=data.rate)
+    agreement = continuous.warped_agreement(data.traces, rate=data.rate)
+    pairs = agreement[np.triu_indices_from(agreement, 1)]
+    return Estimate(bridge_gaps(value), facts={"agreement": pairs.mean()} if pairs.size else {})
 
 
 def oracle_lags(data: Recording, rng: Generator) -> Floats:
@@ -166,6 +171,7 @@ def _deformed(
         [clip], *answers, embedding=embedding, keep_shape=keep_shape
     )
     facts = {"asked": answers[0].size, "used": clip.inliers.sum(), "regions": len(clip.regions)}
+    facts["flat_share"] = (np.diff(clip.regions) + 1).sum() / value.size
     return Estimate(bridge_gaps(value), facts=facts)
 
 
