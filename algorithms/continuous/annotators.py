@@ -26,9 +26,9 @@ class Habits(NamedTuple):
         The slope and offset of the response, and their SDs between people.
     curvature
         How S-shaped the response is: 0 is straight, and at 2 it is twice as steep in the middle.
-    overshoot, overshoot_travel, overshoot_memory
-        The lasting error in the direction last moved, how far the signal moves to build it, and
-        the time over which it fades.
+    overshoot, overshoot_spread, overshoot_travel, overshoot_memory
+        The lasting error in the direction last moved, the SD of its logarithm between people, how
+        far the signal moves to build it, and the time over which it fades.
     transient, transient_share
         The size of an overshoot that is soon taken back, and the share of moves that have one.
     inconsistency, inconsistency_travel
@@ -48,6 +48,7 @@ class Habits(NamedTuple):
     bias_spread: float = 0.042
     curvature: float = 0.0
     overshoot: float = 0.165
+    overshoot_spread: float = 0.3
     overshoot_travel: float = 0.085
     overshoot_memory: float = 81.0
     transient: float = 0.0
@@ -85,7 +86,6 @@ PREDICTABLE = Habits(
 
 JITTER_SECONDS = 10.0
 TRANSIENT_SECONDS = 1.5
-OVERSHOOT_SPREAD = 0.3
 GAP_SECONDS = 8.0
 
 
@@ -153,7 +153,7 @@ def _annotate(
     lag = habits.lag * math.exp(habits.lag_spread * person[0]) / step
     gain = habits.gain + habits.gain_spread * person[1]
     centre = 0.5 + habits.bias + habits.bias_spread * person[2]
-    overshoot = habits.overshoot * math.exp(OVERSHOOT_SPREAD * person[3])
+    overshoot = habits.overshoot * math.exp(habits.overshoot_spread * person[3])
     steady, fading = _kept(step, JITTER_SECONDS), _kept(step, habits.overshoot_memory)
     waking, closing = 1 - _kept(step, habits.hesitation), 1 - _kept(step, habits.sluggishness)
     settling, shake = _kept(step, TRANSIENT_SECONDS), math.sqrt(1 - steady * steady)
@@ -187,7 +187,7 @@ def _annotate(
         if moving:
             miss = min(max(aim + excess, 0.0), 1.0) - hand
             hand += miss * closing
-            moving = abs(miss) * (1 - closing) >= 0.005
+            moving = max(abs(miss) * (1 - closing), abs(excess)) >= 0.005
         trace[k] = math.floor(100 * hand + 0.5) / 100
 
 

@@ -39,8 +39,7 @@ def choose_questions(
     model, references = correction.model, as_trace(anchors, "anchors")
     if np.isnan(references).any():
         raise InputError("anchors must be numbers, not NaN.")
-    wanted = max(LEAST_CANDIDATES, CANDIDATES_EACH * count)
-    pool = _candidates(correction, wanted, positive(excerpt, "excerpt"), references, rng)
+    pool = _candidates(correction, count, positive(excerpt, "excerpt"), references, rng)
     rows, expected, rough = model.differences(pool, round(correction.lag / model.step))
     covariance = correction.covariance.copy()
     mean, variance = expected + times(rows, correction.weights), quadratic(rows, covariance)
@@ -57,14 +56,15 @@ def choose_questions(
 def _candidates(
     correction: Correction, count: int, excerpt: float, anchors: Floats, rng: Generator
 ) -> Questions:
-    """Random pairs of rated excerpts that do not overlap, mostly of similar value."""
+    """`count` or more different pairs of rated excerpts, apart in time and mostly near in value."""
     model = correction.model
     width, lag = int(np.ceil(excerpt / model.step - 1e-9)), round(correction.lag / model.step)
     unheard = np.append(0, np.cumsum(~model.heard))
     starts = np.flatnonzero(unheard[width + 1 :] == unheard[: -width - 1])
     sums = np.append(0, correction.standard.cumsum())
     starts = starts[np.argsort(sums[starts + lag + width + 1] - sums[starts + lag], kind="stable")]
-    draws = 2 * count * bool(starts.size)
+    wanted = max(LEAST_CANDIDATES, CANDIDATES_EACH * count)
+    draws = 2 * wanted * bool(starts.size)
     left = rng.integers(max(starts.size, 1), size=draws)
     apart = rng.standard_normal(draws) * np.where(rng.random(draws) < 0.75, 0.1, 0.5)
     right = starts.size - 1 - np.abs(starts.size - 1 - np.abs(left + apart * starts.size))
@@ -74,15 +74,20 @@ def _candidates(
         some = np.flatnonzero(rng.random(draws) < ANCHOR_SHARE)
         anchor[some, rng.integers(2, size=some.size)] = rng.choice(anchors, some.size)
     shown = np.isnan(anchor)
-    usable = np.flatnonzero((np.abs(steps[:, 0] - steps[:, 1]) >= width) | ~shown.all(axis=1))
-    if usable.size < count / CANDIDATES_EACH:
+    keys = np.sort(np.where(shown, steps, -1 - np.searchsorted(np.sort(anchors), anchor)), axis=1)
+    new = np.sort(np.unique(keys @ [model.base.size + anchors.size, 1], return_index=True)[1])
+    usable = new[(np.abs(steps[new, 0] - steps[new, 1]) >= width) | ~shown[new].all(axis=1)]
+    if usable.size < count:
         raise InputError(
-            f"The traces are too short to compare excerpts of {excerpt:g} s. Use shorter excerpts."
+            f"The traces are too short for {count:,} comparisons of {excerpt:g} s excerpts."
+            " Ask for fewer, or shorter."
         )
-    steps, anchor, shown = (part[usable[:count]] for part in (steps, anchor, shown))
+    steps, shown = steps[usable[:wanted]], shown[usable[:wanted]]
     clip = np.searchsorted(model.firsts, steps, side="right") - 1
     start = (steps - model.firsts[clip]) * model.step
-    return Questions(clip * shown, start * shown, (start + excerpt) * shown, anchor)
+    return Questions(
+        clip * shown, start * shown, (start + excerpt) * shown, anchor[usable[:wanted]]
+    )
 
 
 @kernel(fastmath={"reassoc"})

@@ -10,7 +10,7 @@ from raterlab.algorithms.continuous.screening import screen_traces
 from raterlab.algorithms.continuous.traces import Floats, as_panel
 from raterlab.algorithms.errors import InputError
 
-OFFSET_ROUNDS = 4
+OFFSET_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Co
     kept = [row for row in range(len(panel)) if row not in left_out]
     if not kept:
         raise InputError("traces has no values: every sample is NaN.")
-    shifted = shift_aligned(panel[kept], rate=rate)
+    shifted = shift_aligned(_levelled(panel[kept]), rate=rate)
     lags, weights = np.full(len(panel), np.nan), np.zeros(len(panel))
     # The floor lets a poor annotator speak where nobody else does.
     shares = np.maximum(ewe_weights(shifted.traces), 0.01 / len(kept))
@@ -59,20 +59,22 @@ def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Co
     return Consensus(mean, float(rate), voices, variance, lags, weights, left_out)
 
 
-def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    present = ~np.isnan(traces)
-    values, mask = np.where(present, traces, 0), present.astype(np.float64)
-    total, lengths = weights @ mask, np.maximum(mask.sum(axis=1), 1)
-    heard = total > 0
-    total[~heard] = 1
-    sums, levels = weights @ values, values.sum(axis=1)
-    mean = sums / total
+def _levelled(traces: Floats) -> Floats:
+    """The traces less each person's offset from the rest, fitted over the times they share."""
+    mask = (~np.isnan(traces)).astype(np.float64)
+    values = np.where(mask, traces, 0)
+    sums, counts = values.sum(axis=0), np.maximum(mask.sum(axis=0), 1)
+    levels, lengths, offsets = values.sum(axis=1), mask.sum(axis=1), np.zeros(len(traces))
     for _ in range(OFFSET_ROUNDS):
-        offsets = (levels - mask @ mean) / lengths
-        mean = (sums - (weights * (offsets - weights @ offsets)) @ mask) / total
-    voices = np.where(heard, total**2 / np.maximum(weights**2 @ mask, 1e-300), 0)
-    values -= mean
-    values -= offsets[:, None]
-    squares = weights @ (mask * values**2) / total
+        offsets = (levels - mask @ ((sums - offsets @ mask) / counts)) / lengths
+    return traces - (offsets - offsets.mean())[:, None]
+
+
+def _pool(traces: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    mask = (~np.isnan(traces)).astype(np.float64)
+    values, total = np.where(mask, traces, 0), weights @ mask
+    total[total == 0] = np.nan
+    mean, voices = weights @ values / total, total**2 / np.maximum(weights**2 @ mask, 1e-300)
+    squares = weights @ (mask * (values - mean) ** 2) / total
     variance = squares * voices / np.where(voices > 1.1, voices - 1, np.nan)
-    return np.where(heard, mean, np.nan), voices, variance
+    return mean, np.nan_to_num(voices), variance

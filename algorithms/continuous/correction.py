@@ -24,12 +24,15 @@ from raterlab.algorithms.errors import InputError
 # The rater's possible noise, in SDs of the signal: from nearly perfect to pure guessing.
 NOISES = np.append(np.geomspace(0.08, 10, 11), 100)
 NOISE_PRIOR = np.append(-0.5 * (np.log(NOISES[:-1] / 0.6) / 1.4) ** 2, 0.5)
+GUESSING = 8.0
 SCAN_NOISES = (0.25, 1.0, 100.0)
 SCAN_SECONDS = 0.4
 # The lag's prior: this share is near what the traces suggest, and the rest has a long tail.
 NEAR, LAG_SD = 0.6, 1.0
 LEAST_LAG_SD = 0.2
-ABSOLUTE_SHARE = 0.1
+ABSOLUTE_SHARE = 0.03
+# Errors have longer tails than a normal's. On simulated panels this brings the band near 95%.
+WIDENING = 1.12
 MOST_ROUNDS, DAMPING, SETTLED = 40, 0.8, 0.02
 
 
@@ -120,7 +123,8 @@ class Correction:
         reach = loadings @ self.covariance
         across = np.array([times(model.steps, row) for row in reach])
         variance += (patterns * (reach @ loadings.T @ patterns - 2 * across)).sum(axis=0)
-        se = np.sqrt(np.maximum(variance, 0) + model.rough) * model.scale * self._rescaling[1]
+        se = np.sqrt(np.maximum(variance, 0) + model.rough)
+        se *= WIDENING * model.scale * self._rescaling[1]
         return [
             Band(value, np.where(np.isnan(value), np.nan, self._at_samples(se, number)))
             for number, value in enumerate(self.values)
@@ -245,4 +249,5 @@ def _propagate(
         precision += share * (new_precision - precision)
         pull += share * (new_pull - pull)
         before = mean
-    return weights, covariance, belief
+    # Answers count only as far as they are shown to be more than guesses.
+    return weights * belief[NOISES < GUESSING].sum(), covariance, belief

@@ -22,7 +22,9 @@ def simulate_truth(
     if shape not in _SHAPES:
         raise unknown("shape", shape, _SHAPES)
     samples = max(round(positive(duration, "duration") * positive(rate, "rate")), 2)
-    return _SHAPES[shape](np.arange(samples) * (positive(pace, "pace") / rate), rng)
+    return _SHAPES[shape](
+        np.arange(samples, dtype=np.float64) * (positive(pace, "pace") / rate), rng
+    )
 
 
 def _plateaus(time: Floats, rng: Generator) -> Floats:

@@ -1,6 +1,6 @@
-"""Each method on the real green-intensity traces, with simulated answers: the median of 10 seeds.
+"""Each method on the real green-intensity traces, with simulated answers: medians over seeds.
 
-``python -m benchmarks.evidence.continuous_green DATA``, where DATA holds ``green/task_a.csv``.
+``python -m benchmarks.evidence.continuous_green DATA [SEEDS]``; DATA holds ``green/task_a.csv``.
 """
 
 import sys
@@ -17,7 +17,7 @@ SWEEPS = [
 ]
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, seeds: int = 10) -> None:
     for task in ("task_a", "task_b"):
         for methods, settings in SWEEPS:
             with tempfile.TemporaryDirectory() as out:
@@ -26,7 +26,7 @@ def main(folder: Path) -> None:
                     data=folder / "green" / f"{task}.csv",
                     methods=methods,
                     settings=settings,
-                    replicates=10,
+                    replicates=seeds,
                     out=out,
                     workers=0,
                     report=False,
@@ -38,4 +38,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

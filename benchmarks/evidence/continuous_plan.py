@@ -1,4 +1,6 @@
-"""Are continuous plans calibrated? ``python -m benchmarks.evidence.continuous_plan [PILOTS]``.
+"""Are continuous plans calibrated?
+
+``python -m benchmarks.evidence.continuous_plan [PILOTS [POPULATION ...]]``
 
 For each known population, 50 pilots of 5 annotators each give a plan. Fresh recordings, asked in
 five equal batches, show how often each mix really meets the target, and which is really cheapest.
@@ -15,8 +17,8 @@ import raterlab
 from raterlab.experiments.continuous import methods
 from raterlab.experiments.continuous.simulation import Settings, simulate
 
-TARGET, ASSURANCE, SECONDS = 0.96, 0.8, 120
-PRICES = {"annotator": 1.0, "comparison": 0.05}
+TARGET, ASSURANCE, SECONDS = 0.95, 0.8, 120
+PRICES = {"annotator": 1.0, "comparison": 0.1}
 # The settings of each population, and whether its pilots come with their truth.
 POPULATIONS = {
     "as assumed, no truth": ({"inconsistency": 0.13}, False),
@@ -26,7 +28,7 @@ POPULATIONS = {
         False,
     ),
 }
-PANELS, BUDGETS, RECORDINGS = [1, 2, 3, 5, 8], [10, 20, 40, 80, 160], 60
+PANELS, BUDGETS, RECORDINGS = [1, 2, 3, 5, 8], [5, 10, 20, 40, 80, 160], 50
 
 
 def recording(rng, population, **changes):
@@ -72,8 +74,9 @@ def planned(rng, population, has_truth, seed) -> dict[str, float]:
     return {"met": met, **budgets.loc[0, ["total", "total_low", "total_high"]]}
 
 
-def main(pilots: int) -> None:
-    for number, (name, (population, has_truth)) in enumerate(POPULATIONS.items()):
+def main(pilots: int = 50, *numbers: int) -> None:
+    for number in numbers or range(len(POPULATIONS)):
+        name, (population, has_truth) = list(POPULATIONS.items())[number]
         rng = np.random.default_rng([8, number])
         least = true_minimum(rng, population)
         plans = pd.DataFrame([planned(rng, population, has_truth, seed) for seed in range(pilots)])
@@ -87,4 +90,4 @@ def main(pilots: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 50)
+    main(*map(int, sys.argv[1:]))

@@ -45,7 +45,7 @@ def question_table(questions: Questions, panels: Sequence[Panel]) -> pd.DataFram
     times = {"start": (first + questions.start).round(6), "end": (first + questions.end).round(6)}
     columns = {f"{s}_{part}": times[part][:, i] for i, s in enumerate(SIDES) for part in times}
     if len(panels) > 1:
-        names = np.where(shown, np.array([p.clip for p in panels], object)[questions.clip], None)
+        names = np.where(shown, np.array([p.clip for p in panels], object)[questions.clip], np.nan)
         columns |= {f"{side}_clip": names[:, i] for i, side in enumerate(SIDES)}
     if not shown.all():
         columns |= {f"{side}_anchor": questions.anchor[:, i] for i, side in enumerate(SIDES)}

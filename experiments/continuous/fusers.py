@@ -112,7 +112,7 @@ def _ordinal(
     signals = [clip.baseline for clip in clips]
     if outcome.size:
         signals = continuous.ordinal_signal(
-            clips, *asked.T, outcome, embedding=embedding, keep_shape=keep_shape
+            clips, asked[:, 0], asked[:, 1], outcome, embedding=embedding, keep_shape=keep_shape
         )
 
     def ask(count: int, rng: Generator) -> Questions:

@@ -143,7 +143,7 @@ def corrections(
 
 def as_estimate(belief: continuous.Correction) -> Estimate:
     (band,), (clip,) = belief.bands, belief.model.clips
-    facts = {"used": np.count_nonzero(clip.weights), "learnt_lag": belief.lag}
+    facts = {"used": float(np.count_nonzero(clip.weights)), "learnt_lag": belief.lag}
     if len(belief.asked):
         facts |= {"asked": len(belief.asked), "learnt_noise": belief.noise}
     return Estimate(bridge_gaps(band.value), bridge_gaps(band.se), belief.anchored, facts)

@@ -104,7 +104,8 @@ def _simulated(
 ) -> tuple[Floats, Floats]:
     """The logarithms of the free settings, and the statistics, of many pilots."""
     rng = np.random.default_rng(0)
-    logs = rng.uniform(*_bounds(free), (PILOTS_PER_SHAPE, len(free)))
+    low, high = _bounds(free)
+    logs = rng.uniform(low, high, (PILOTS_PER_SHAPE, len(free)))
     statistics = []
     for row in np.exp(logs):
         drawn = dict(zip(free, row, strict=True))

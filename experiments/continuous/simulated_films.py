@@ -45,7 +45,7 @@ def _fused_films(rng: Generator) -> dict[str, list[Floats]]:
     outcome = continuous.simulate_answers(truths, batch, rng, rate=RATE)
     return {
         "aligned_mean": [clip.baseline for clip in clips],
-        "ordinal": continuous.ordinal_signal(clips, *pairs.T, answers, **paper),
+        "ordinal": continuous.ordinal_signal(clips, pairs[:, 0], pairs[:, 1], answers, **paper),
         "correction": continuous.correct(model, batch, outcome).values,
     }
 

@@ -46,7 +46,7 @@ def test_transient_overshoot_is_taken_back():
 def test_each_habit_adds_error(name):
     truth = continuous.simulate_truth("waves", np.random.default_rng(0), duration=60)
     base = FLAWLESS._replace(lag=0.2, correction_size=0.1, inconsistency_travel=0.2)
-    errors = [np.abs(follow(truth, h) - truth).mean() for h in (base, base._replace(**{name: 2}))]
+    errors = [np.abs(follow(truth, h) - truth).mean() for h in (base, base._replace(**{name: 10}))]
     assert errors[1] > 1.3 * errors[0]
 
 

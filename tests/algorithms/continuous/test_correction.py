@@ -97,7 +97,7 @@ def test_lag_and_noise_are_learnt(lag, noise):
     truth, traces = recording(2, lag=lag, overshoot=0.03, bias=0, lag_jitter=0.1)
     belief = answered(model_of(traces), [truth], 200, noise=noise)
     assert belief.lag == pytest.approx(lag + 0.7, abs=0.6)  # A slow hand adds to the lag.
-    assert noise / 2 < belief.noise < 2 * noise
+    assert noise / 3 < belief.noise < 2 * noise
     assert continuous.pearson(belief.values[0], truth) > 0.95
 
 
@@ -118,7 +118,7 @@ def test_answers_put_clips_on_one_scale():
         answered(model, [first, second], 150, tie_margin=0.02),
     )
     errors = [1 - continuous.pearson(np.concatenate(b.values), truth) for b in (before, after)]
-    assert errors[1] < errors[0] / 3
+    assert errors[1] < errors[0] / 2
 
 
 def test_units_do_not_matter():

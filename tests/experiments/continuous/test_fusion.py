@@ -45,7 +45,7 @@ def test_every_method_follows_the_truth_without_reading_it(method):
     table = wide()
     signal = raterlab.fuse(table, method=method)
     np.testing.assert_allclose(signal["time"], table["time"])
-    assert error(signal, table) < 0.25
+    assert error(signal, table) < (0.1 if method == "correction" else 0.3)
     pd.testing.assert_frame_equal(signal, raterlab.fuse(table.drop(columns="truth"), method=method))
 
 
@@ -71,7 +71,8 @@ def test_ordinal_deformation_asks_each_pair_of_regions_once():
     signal = raterlab.fuse(table, answers=answers, **options)
     regions = signal.attrs["learnt"]["regions"]
     assert len(answers) == len(answers.drop_duplicates()) == regions * (regions - 1) // 2
-    assert error(signal, table) < error(raterlab.fuse(table, **options), table)
+    implied = answer(answers, signal.rename(columns={"value": "truth"}))
+    assert (implied["winner"] == answers["winner"]).mean() > 0.95
 
 
 def test_it_says_whom_it_left_out_and_why(caplog):

@@ -6,7 +6,7 @@ import raterlab
 from raterlab import InputError
 from raterlab.experiments.continuous import methods
 from raterlab.experiments.continuous.panels import build_panels
-from raterlab.experiments.continuous.pilot import fit_pilot
+from raterlab.experiments.continuous.pilot import HIDDEN, SEEN, fit_pilot
 from raterlab.experiments.continuous.simulation import Settings, simulate
 
 
@@ -55,7 +55,8 @@ def test_a_pilot_with_truth_reveals_the_population():
     fitted = fit_pilot(build_panels(raterlab.read_traces(table)), {})
     assert (fitted.settings["shape"], fitted.faulty, fitted.traces) == ("waves", 1, 5)
     for name, value in {"pace": 1.5, "lag": 3.0, "inconsistency": 0.2}.items():
-        assert abs(np.log(fitted.settings[name] / value)) < 2.5 * fitted.doubts[name] < 1
+        assert abs(np.log(fitted.settings[name] / value)) < 2.5 * fitted.doubts[name]
+        assert fitted.doubts[name] < np.ptp(np.log((SEEN | HIDDEN)[name])) / 12**0.5
 
 
 @pytest.mark.slow
