@@ -4,7 +4,6 @@ A benchmark module has a ``cases()`` generator of `Case`, and ``python -m benchm
 them. Build the inputs inside the generator, so that only one case's are held at a time.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 SECONDS_PER_TIMING = 0.3
+
+# A child's peak size starts from its parent's, so a tiny process stands between.
+LAUNCHER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -38,13 +46,11 @@ class Usage:
 def python(*arguments: object) -> Usage:
     """Run a fresh Python to its end. A case that returns this reports that process's memory."""
     started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=quiet, stderr=quiet)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
+    line = [sys.executable, "-I", "-S", "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    status, cpu, peak = subprocess.check_output(line).split()
+    if int(status):
         raise RuntimeError(f"python {' '.join(map(str, arguments))} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    return Usage(time.perf_counter() - started, cpu, usage.ru_maxrss * 1024)
+    return Usage(time.perf_counter() - started, float(cpu), int(peak) * 1024)
 
 
 def command(*arguments: object) -> Usage:

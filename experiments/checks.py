@@ -11,12 +11,12 @@ from raterlab.experiments.registry import STUDIES
 from raterlab.experiments.requests import Methods, StudyLike, make_request
 from raterlab.experiments.views import GateLog, gate_log
 from raterlab.harness import store
+from raterlab.harness.compute.pool import Compute
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.folders import claim_folder, find_sweep, slug
 from raterlab.harness.gate import comparison
 from raterlab.harness.gate.baseline import read_baseline, scores_of, write_baseline
 from raterlab.harness.gate.comparison import Comparison
-from raterlab.harness.pool import Compute
 from raterlab.harness.results import tidy_results
 from raterlab.harness.sweep import Request, complete, prepare
 

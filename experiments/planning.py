@@ -13,9 +13,9 @@ from pydantic import BaseModel
 
 from raterlab.algorithms.errors import InputError, unknown
 from raterlab.experiments.registry import STUDIES
+from raterlab.harness.compute.pool import Compute
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.errors import SweepStoppedError
-from raterlab.harness.pool import Compute
 from raterlab.harness.settings import cells_of
 from raterlab.harness.study import Study
 from raterlab.harness.sweep import Request, execute, prepare

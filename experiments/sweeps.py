@@ -13,10 +13,10 @@ from raterlab.experiments.requests import Methods, StudyLike, make_request
 from raterlab.experiments.views import Views
 from raterlab.harness import store
 from raterlab.harness.analysis import load_tables
+from raterlab.harness.compute.pool import Compute
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.folders import find_sweep
 from raterlab.harness.inspection import Status, pick_call, replay_call, sweep_status
-from raterlab.harness.pool import Compute
 from raterlab.harness.sweep import execute, prepare, ship
 from raterlab.harness.tables import Tables
 

@@ -6,9 +6,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from raterlab.algorithms.errors import InputError
+from raterlab.harness.compute.messages import Death
+from raterlab.harness.compute.pool import Pool
 from raterlab.harness.errors import SweepStoppedError
-from raterlab.harness.messages import Death
-from raterlab.harness.pool import Pool
 from raterlab.harness.progress import Progress, duration
 from raterlab.harness.replicates import Outcome, Span, Task
 from raterlab.harness.rows import Call, Rows

@@ -15,10 +15,11 @@ from filelock import FileLock, Timeout
 from raterlab.algorithms.errors import InputError, unknown
 from raterlab.harness import store
 from raterlab.harness.analysis import failures_table
+from raterlab.harness.compute.messages import Parcel
+from raterlab.harness.compute.sandbox import Sandbox
 from raterlab.harness.dispatch import Limits
 from raterlab.harness.folders import existing_folder
 from raterlab.harness.manifest import Manifest, arguments
-from raterlab.harness.messages import Parcel
 from raterlab.harness.replicates import (
     Job,
     Outcome,
@@ -30,7 +31,6 @@ from raterlab.harness.replicates import (
 )
 from raterlab.harness.results import tidy_results
 from raterlab.harness.rows import SCHEMA, Call, Rows
-from raterlab.harness.sandbox import Sandbox
 from raterlab.harness.sweep import Sweep
 from raterlab.harness.tasks import Backlog, work_left
 

@@ -18,17 +18,17 @@ from raterlab.algorithms.curves import FAMILIES
 from raterlab.algorithms.errors import InputError, unknown
 from raterlab.harness import store
 from raterlab.harness.analysis import analyse, conclude, save_tables
+from raterlab.harness.compute.pool import Compute
+from raterlab.harness.compute.shipment import Shipment
 from raterlab.harness.dispatch import Dispatcher, Limits
 from raterlab.harness.fingerprint import Fingerprint, environment
 from raterlab.harness.folders import claim_folder
 from raterlab.harness.grids import build_grids
 from raterlab.harness.manifest import Identity, Manifest
-from raterlab.harness.pool import Compute
 from raterlab.harness.progress import show_progress
 from raterlab.harness.replicates import Job, Span
 from raterlab.harness.results import tidy_results
 from raterlab.harness.settings import settings_model
-from raterlab.harness.shipment import Shipment
 from raterlab.harness.study import Study
 from raterlab.harness.sweep_file import NO_PRESET, SweepFile
 from raterlab.harness.tables import Tables

@@ -23,7 +23,7 @@ import psutil
 from distributed import Scheduler, Worker
 
 import raterlab
-from raterlab.harness import dask_pool, worker
+from raterlab.harness.compute import dask_pool, worker
 from raterlab.harness.own_code import unpack
 from raterlab.harness.replicates import run_task
 

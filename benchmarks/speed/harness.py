@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from benchmarks import nothing
 from benchmarks.timing import Case, Usage, command, python
 from raterlab.experiments.requests import make_request
+from raterlab.harness.compute.pool import Compute
 from raterlab.harness.dispatch import Limits
-from raterlab.harness.pool import Compute
 from raterlab.harness.sweep import execute, prepare
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from raterlab.algorithms.errors import InputError
-from raterlab.harness.cluster_file import KEYS, Size, read_cluster_file
+from raterlab.harness.compute.cluster_file import KEYS, Size, read_cluster_file
 from tests.faults.rig import STUDY, is_alive, until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

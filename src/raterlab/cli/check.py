@@ -35,7 +35,7 @@ def check(
     """Did a change make a method worse? Rerun a small suite against its baseline."""
     from raterlab.experiments.checks import run_check
     from raterlab.experiments.views import gate_log
-    from raterlab.harness.pool import Compute
+    from raterlab.harness.compute.pool import Compute
 
     if (baseline or method) and len(studies or STUDIES) > 1:
         raise InputError("--baseline and --method are for one study. Name it.")

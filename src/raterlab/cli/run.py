@@ -52,9 +52,9 @@ def run(
     from raterlab.cli.output import show
     from raterlab.experiments.requests import make_request
     from raterlab.experiments.views import Views
+    from raterlab.harness.compute.pool import Compute
     from raterlab.harness.dispatch import Limits
     from raterlab.harness.inspection import estimate_cost
-    from raterlab.harness.pool import Compute
     from raterlab.harness.sweep import execute, prepare
 
     if data and not studies:

@@ -23,11 +23,11 @@ from distributed.system import MEMORY_LIMIT
 from distributed.versions import VersionMismatchWarning
 
 from raterlab.algorithms.errors import InputError
-from raterlab.harness import worker
-from raterlab.harness.cluster_file import ClusterFile, Size
-from raterlab.harness.dask_pool import DaskPool
+from raterlab.harness.compute import worker
+from raterlab.harness.compute.cluster_file import ClusterFile, Size
+from raterlab.harness.compute.dask_pool import DaskPool
+from raterlab.harness.compute.messages import Parcel
 from raterlab.harness.errors import SweepStoppedError
-from raterlab.harness.messages import Parcel
 
 CONNECT_SECONDS = 10
 GOODBYE_SECONDS = 2

@@ -16,11 +16,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from raterlab.algorithms.errors import InputError
-from raterlab.harness import worker
+from raterlab.harness.compute import worker
+from raterlab.harness.compute.messages import Broken, Death, Parcel, Refusal
+from raterlab.harness.compute.sandbox import POSSIBLE
 from raterlab.harness.errors import SweepStoppedError
-from raterlab.harness.messages import Broken, Death, Parcel, Refusal
 from raterlab.harness.replicates import Outcome, Task
-from raterlab.harness.sandbox import POSSIBLE
 
 ROLL_CALL_SECONDS = 0.25
 SILENT_SCHEDULER_SECONDS = 10

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from raterlab.algorithms.sources import cache_folder, digest
+from raterlab.harness.compute.messages import Parcel
+from raterlab.harness.compute.sandbox import Sandbox
 from raterlab.harness.manifest import Manifest, arguments
-from raterlab.harness.messages import Parcel
 from raterlab.harness.replicates import Span, Task
-from raterlab.harness.sandbox import Sandbox
 
 if TYPE_CHECKING:
     from raterlab.harness.sweep import Sweep

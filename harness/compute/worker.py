@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from raterlab.harness.messages import Parcel
-from raterlab.harness.sandbox import Sandbox
+from raterlab.harness.compute.messages import Parcel
+from raterlab.harness.compute.sandbox import Sandbox
 
 # A driver that was killed never says goodbye.
 ABANDONED_SECONDS = 600

@@ -13,11 +13,11 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from raterlab.harness.compute.messages import Broken, Note, Parcel, Refusal, read_messages, send
+from raterlab.harness.compute.shipment import requirements
 from raterlab.harness.errors import SweepStoppedError
-from raterlab.harness.messages import Broken, Note, Parcel, Refusal, read_messages, send
 from raterlab.harness.own_code import unpack
 from raterlab.harness.replicates import Job, Task, run_task
-from raterlab.harness.shipment import requirements
 
 
 def serve() -> None:

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, cast
 
 import psutil
 
-from raterlab.harness.messages import Broken, Death, Note, Parcel, read_messages, send
+from raterlab.harness.compute.messages import Broken, Death, Note, Parcel, read_messages, send
 
 TICK_SECONDS = 0.1
 FROZEN_GRACE_SECONDS = 3
@@ -35,7 +35,10 @@ ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
 }
-PROGRAM = "import sys; sys.path += sys.argv[1:]; from raterlab.harness.runner import serve; serve()"
+PROGRAM = (
+    "import sys; sys.path += sys.argv[1:]\n"
+    "from raterlab.harness.compute.runner import serve; serve()"
+)
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from raterlab.algorithms.sources import imported_by, source_digest
+from raterlab.harness.compute.messages import Parcel
 from raterlab.harness.fingerprint import environment
-from raterlab.harness.messages import Parcel
 from raterlab.harness.own_code import pack
 from raterlab.harness.replicates import Job
 
@@ -29,5 +29,5 @@ class Shipment:
 
 def requirements(libraries: Iterable[str]) -> dict[str, str]:
     """All that has a hand in the numbers, and the code that carries them to the driver."""
-    carrier = source_digest(imported_by(["raterlab.harness.worker"]))
+    carrier = source_digest(imported_by(["raterlab.harness.compute.worker"]))
     return environment(libraries) | {"raterlab's harness": carrier}

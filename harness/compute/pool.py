@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from raterlab.algorithms.errors import InputError
-from raterlab.harness import worker
-from raterlab.harness.cluster_file import read_cluster_file
-from raterlab.harness.messages import Death
+from raterlab.harness.compute import worker
+from raterlab.harness.compute.cluster_file import read_cluster_file
+from raterlab.harness.compute.messages import Death
+from raterlab.harness.compute.shipment import Shipment
+from raterlab.harness.compute.warm_up import warming_up
 from raterlab.harness.replicates import Job, Outcome, Task, run_task
-from raterlab.harness.shipment import Shipment
-from raterlab.harness.warm_up import warming_up
 
 if TYPE_CHECKING:
-    from raterlab.harness.cluster import Connection
+    from raterlab.harness.compute.cluster import Connection
     from raterlab.harness.sweep import Sweep
 
 MAX_LOCAL_WORKERS = 512
@@ -108,7 +108,7 @@ class Compute:
             worker.admit(driver, count)  # They start while Dask is being imported.
             later = [sweep for sweep in self._coming if sweep.shipment is not first]
             self._stack.enter_context(warming_up(later))
-        from raterlab.harness.cluster import connect
+        from raterlab.harness.compute.cluster import connect
 
         return self._stack.enter_context(connect(driver, count if where is None else where))
 

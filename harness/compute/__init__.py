@@ -1,0 +1,1 @@
+"""Where tasks run: Dask clusters, their workers, and the child processes in those."""
