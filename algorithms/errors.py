@@ -18,6 +18,6 @@ def listing(names: Iterable[object], *, most: int = 12) -> str:
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among the known ones, with its nearest match."""
     choices = [str(choice) for choice in known]
-    near = get_close_matches(str(name), choices, n=1)
+    near = get_close_matches(str(name), choices, n=1, cutoff=0.5)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listing(choices, most=40)}.")

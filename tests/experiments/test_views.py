@@ -38,9 +38,10 @@ def history(client, run, key):
 
 
 def everything(client, study):
+    """Every point of every run, as text so that NaN equals NaN."""
     parents, children = runs_of(client, study)
     return {
-        (run.info.run_id, run.info.status, key): history(client, run, key)
+        (run.info.run_id, run.info.status, key): repr(history(client, run, key))
         for run in [*parents, *children.values()]
         for key in run.data.metrics
     }
