@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -56,6 +58,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     received = _interrupt_on_signals()
+    # Most objects are the libraries' own, and live to the end. Searching them again and again for
+    # garbage, and once more on exit, would take much of a small command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="raterlab")
     except InputError as error:
