@@ -30,7 +30,7 @@ SCAN_SECONDS = 0.4
 # The lag's prior: this share is near what the traces suggest, and the rest has a long tail.
 NEAR, LAG_SD = 0.6, 1.0
 LEAST_LAG_SD = 0.2
-ABSOLUTE_SHARE = 0.03
+ABSOLUTE_SHARE = 0.1
 # Errors have longer tails than a normal's. On simulated panels this brings the band near 95%.
 WIDENING = 1.12
 MOST_ROUNDS, DAMPING, SETTLED = 40, 0.8, 0.02

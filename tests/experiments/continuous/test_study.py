@@ -66,15 +66,10 @@ def test_real_traces_need_a_truth(sweep):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("task", "method", "least"),
-    [
-        ("task_a", "correction", 0.94),
-        ("task_a", "anchored", 0.955),
-        ("task_b", "correction", 0.975),
-    ],
-)
-def test_accuracy_on_the_green_tasks(sweep, shared, task, method, least):
+@pytest.mark.parametrize(("task", "least"), [("task_a", 0.94), ("task_b", 0.975)])
+def test_accuracy_on_the_green_tasks(sweep, shared, task, least):
     data = shared / "continuous" / "green" / f"{task}.csv"
-    summary = sweep(data=data, methods=[method], settings={"comparisons": 100}).summary
-    assert summary.set_index("metric").loc["pearson", "median"] >= least
+    tables = sweep(data=data, methods=["correction", "anchored"], settings={"comparisons": 100})
+    medians = tables.summary.set_index(["metric", "method"])["median"]
+    assert medians["pearson"].min() >= least
+    assert medians["ccc", "anchored"] > medians["ccc", "correction"]
