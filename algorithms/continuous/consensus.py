@@ -19,7 +19,8 @@ class Consensus:
 
     At each sample, `voices` is the effective number of annotators and `variance` the variance
     between them (NaN for one alone). `lags`, in seconds after the median annotator, and `weights`
-    have a value for each row of the panel. `left_out` gives the reason for each row not used.
+    have a value for each row of the panel. `left_out` gives the reason for each row not used,
+    and `limits` the lowest and highest rating in the others.
     """
 
     mean: Floats
@@ -29,6 +30,7 @@ class Consensus:
     lags: Floats
     weights: Floats
     left_out: dict[int, str]
+    limits: tuple[float, float]
 
     @property
     def scatter(self) -> float:
@@ -56,7 +58,8 @@ def find_consensus(traces: ArrayLike, *, rate: float, screen: bool = True) -> Co
     shares = np.maximum(ewe_weights(shifted.traces), 0.01 / len(kept))
     lags[kept], weights[kept] = shifted.lags, shares / shares.sum()
     mean, voices, variance = _pool(shifted.traces, weights[kept])
-    return Consensus(mean, float(rate), voices, variance, lags, weights, left_out)
+    limits = float(np.nanmin(panel[kept])), float(np.nanmax(panel[kept]))
+    return Consensus(mean, float(rate), voices, variance, lags, weights, left_out, limits)
 
 
 def _levelled(traces: Floats) -> Floats:

@@ -30,6 +30,8 @@ SCAN_SECONDS = 0.4
 # The lag's prior: this share is near what the traces suggest, and the rest has a long tail.
 NEAR, LAG_SD = 0.6, 1.0
 LEAST_LAG_SD = 0.2
+# In a panel that hardly agrees, the spread of the lags is mostly error in measuring them.
+MOST_UNPROVEN_LAG = 1.5
 ABSOLUTE_SHARE = 0.1
 # Errors have longer tails than a normal's. On simulated panels this brings the band near 95%.
 WIDENING = 1.12
@@ -60,8 +62,9 @@ class Correction:
 
     `lag` is the seconds by which the median annotator is taken to trail the truth, and `bands` has
     the fused signal of each clip. Comparisons of excerpts cannot reveal level or scale, so unless
-    some were `anchored` the signal keeps the consensus's mean and SD, and the band is that of a
-    truth with the same. The other fields are for `choose_questions` and may change.
+    some were `anchored` the signal keeps the consensus's mean and SD, as far as fits within the
+    ratings' range, and the band is that of a truth with the signal's. The other fields are for
+    `choose_questions` and may change.
     """
 
     model: ErrorModel
@@ -112,6 +115,7 @@ class Correction:
             moved = np.interp(time + self.lag, time, bridge_gaps(clip.mean)) - model.centre
             moved += model.scale * self._at_samples(self.standard - model.standard, number)
             value = model.centre + model.scale * offset + gain * moved
+            value = value if self.anchored else value.clip(*self._limits)
             signals.append(np.where(np.isnan(clip.mean), np.nan, value))
         return signals
 
@@ -158,7 +162,19 @@ class Correction:
             return 0.0, 1 / max(1 + STRETCH_SD * self.weights[STRETCH], 0.1)
         before, after = self.model.standard[self.model.heard], self.standard[self.model.heard]
         gain = before.std() / after.std() if min(before.std(), after.std()) > 1e-6 else 1.0
-        return before.mean() - gain * after.mean(), gain
+        offset, ends = before.mean() - gain * after.mean(), np.array([after.min(), after.max()])
+        low, high = np.clip(
+            offset + gain * ends, *(self._limits - self.model.centre) / self.model.scale
+        )
+        if high - low > 1e-6:
+            gain = (high - low) / (ends[1] - ends[0])
+            offset = low - gain * ends[0]
+        return offset, gain
+
+    @cached_property
+    def _limits(self) -> Floats:
+        limits = np.array([clip.limits for clip in self.model.clips])
+        return np.array([limits.min(), limits.max()])
 
     def _at_samples(self, values: Floats, number: int) -> Floats:
         model, clip = self.model, self.model.clips[number]
@@ -200,7 +216,7 @@ def _learn_lag(model: ErrorModel, questions: Questions, outcome: Floats) -> tupl
     """The shared lag in seconds, and its SD."""
     # Nobody reacts before the event, so the median annotator is at least this late.
     leads = [np.nanstd(clip.lags) for clip in model.clips]
-    least = min(2 * float(np.median(leads)), MOST_LAG / 2)
+    least = min(2 * float(np.median(leads)), MOST_UNPROVEN_LAG)
     if not outcome.size:
         return round(least / model.step) * model.step, LAG_SD
     steps = np.arange(0, int(MOST_LAG / model.step) + 1, max(round(SCAN_SECONDS / model.step), 1))

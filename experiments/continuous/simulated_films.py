@@ -27,7 +27,8 @@ def film_ratings(rng: Generator) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["method", "aggregate", "rho"])
     found = table.groupby(["method", "aggregate"], sort=False)["rho"].agg(["mean", "sem"])
     margin = 1.96 * found.pop("sem")
-    return found.assign(low=found["mean"] - margin, high=found["mean"] + margin).reset_index()
+    high = (found["mean"] + margin).clip(upper=1)
+    return found.assign(low=found["mean"] - margin, high=high).reset_index()
 
 
 def _fused_films(rng: Generator) -> dict[str, list[Floats]]:

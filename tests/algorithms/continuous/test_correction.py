@@ -106,8 +106,9 @@ def test_only_anchors_mend_level_and_scale():
     model = model_of(traces)
     (free,) = answered(model, [truth], 100).values
     (held,) = answered(model, [truth], 100, anchors=[0.1, 0.3, 0.5, 0.7, 0.9]).values
-    assert free.mean() == pytest.approx(traces.mean(), abs=0.02)
-    assert continuous.ccc(held, truth) > 0.93 > 0.85 > continuous.ccc(free, truth)
+    assert traces.min() <= free.min() < free.max() <= traces.max()
+    assert free.mean() > truth.mean() + 0.05
+    assert continuous.ccc(held, truth) > 0.93 > continuous.ccc(free, truth)
 
 
 def test_answers_put_clips_on_one_scale():
