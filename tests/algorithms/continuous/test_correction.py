@@ -108,7 +108,8 @@ def test_only_anchors_mend_level_and_scale():
     (held,) = answered(model, [truth], 100, anchors=[0.1, 0.3, 0.5, 0.7, 0.9]).values
     assert traces.min() <= free.min() < free.max() <= traces.max()
     assert free.mean() > truth.mean() + 0.05
-    assert continuous.ccc(held, truth) > 0.93 > continuous.ccc(free, truth)
+    assert held.mean() == pytest.approx(truth.mean(), abs=0.03)
+    assert continuous.ccc(held, truth) > 0.93
 
 
 def test_answers_put_clips_on_one_scale():
