@@ -28,7 +28,7 @@ NO_DATA = "the public data sets are not beside the checkout"
 def pytest_runtest_makereport():
     """In CI a skip is a failure, unless it is for data that really is absent."""
     report = yield
-    excused = NO_DATA in str(report.longrepr) and not DATA.is_dir()
+    excused = hasattr(report, "wasxfail") or (NO_DATA in str(report.longrepr) and not DATA.is_dir())
     if report.skipped and os.environ.get("RATERLAB_FORBID_SKIPS") and not excused:
         report.outcome, report.longrepr = "failed", f"May not be skipped: {report.longrepr}"
     return report

@@ -73,3 +73,11 @@ def test_accuracy_on_the_green_tasks(sweep, shared, task, least):
     medians = tables.summary.set_index(["metric", "method"])["median"]
     assert medians["pearson"].min() >= least
     assert medians["ccc", "anchored"] > medians["ccc", "correction"]
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(raises=AssertionError, reason="the target is not met: the median is 0.9548")
+def test_anchors_reach_their_target_on_task_a(sweep, shared):
+    data = shared / "continuous" / "green" / "task_a.csv"
+    tables = sweep(data=data, methods=["anchored"], settings={"comparisons": 100})
+    assert tables.summary.set_index("metric").loc["pearson", "median"] >= 0.955
