@@ -189,12 +189,3 @@ def crossing(
         low, high = x[before], x[after]
         between = np.where(low > 0, low * (high / low) ** share, low + share * (high - low))
     return np.where(met.any(axis=1), np.where(after == 0, x[0], between), np.inf)
-
-
-def interval(draws: Floats) -> tuple[float, float]:
-    """The central 95% of the draws that are not NaN. Infinite draws count."""
-    ordered = np.sort(draws[~np.isnan(draws)])
-    if not len(ordered):
-        return np.nan, np.nan
-    tail = int(0.025 * len(ordered))
-    return float(ordered[tail]), float(ordered[-1 - tail])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from raterlab.algorithms.errors import listing
+from raterlab.algorithms.intervals import Z95
 from raterlab.harness.axes import setting_text
 from raterlab.harness.findings import number
 from raterlab.harness.manifest import Manifest, varying
@@ -71,7 +72,7 @@ def _mean_differences(tables: Tables) -> pd.DataFrame:
     difference = pairs["difference"].groupby(groups, sort=False).mean()
     variances = (pairs["se"] ** 2).groupby(groups, sort=False)
     whole = variances.count() == variances.size()
-    margin = (1.96 * np.sqrt(variances.sum()) / variances.size()).where(whole)
+    margin = (Z95 * np.sqrt(variances.sum()) / variances.size()).where(whole)
     table = {"difference": difference, "low": difference - margin, "high": difference + margin}
     return pd.DataFrame(table).reset_index()
 

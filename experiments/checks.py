@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from raterlab.experiments.registry import STUDIES
-from raterlab.experiments.requests import Methods, StudyLike, make_request
+from raterlab.experiments.requests import Methods, PathLike, StudyLike, make_request
 from raterlab.experiments.views import GateLog, gate_log
 from raterlab.harness import store
 from raterlab.harness.compute.pool import Compute
@@ -19,8 +19,6 @@ from raterlab.harness.gate.baseline import read_baseline, scores_of, write_basel
 from raterlab.harness.gate.comparison import Comparison
 from raterlab.harness.results import tidy_results
 from raterlab.harness.sweep import Request, complete, prepare
-
-PathLike = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,8 @@ from raterlab.harness.study import Study
 from raterlab.harness.sweep import Request
 from raterlab.harness.sweep_file import NO_PRESET, SweepFile, presets, read_preset, read_toml
 
-StudyLike = Study | str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
+StudyLike = Study | PathLike
 Method = Callable[..., Any]
 Methods = Mapping[str, Method] | Iterable[str | Method] | str | Method
 
@@ -82,7 +83,7 @@ def _is_path(thing: Any) -> bool:
     return isinstance(thing, str | os.PathLike)
 
 
-def _absolute(study: str | os.PathLike[str]) -> str:
+def _absolute(study: PathLike) -> str:
     return str(study) if study in STUDIES else str(Path(study).absolute())
 
 

@@ -1,7 +1,6 @@
 """Running sweeps from Python, and coming back to stored ones."""
 
 import logging
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from raterlab.algorithms.errors import InputError
-from raterlab.experiments.requests import Methods, StudyLike, make_request
+from raterlab.experiments.requests import Methods, PathLike, StudyLike, make_request
 from raterlab.experiments.views import Views
 from raterlab.harness import store
 from raterlab.harness.analysis import load_tables
@@ -19,8 +18,6 @@ from raterlab.harness.folders import find_sweep
 from raterlab.harness.inspection import Status, pick_call, replay_call, sweep_status
 from raterlab.harness.sweep import execute, prepare, ship
 from raterlab.harness.tables import Tables
-
-PathLike = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """The views of a sweep: its report, its figures and its runs in MLflow."""
 
 import logging
-import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +15,7 @@ from typing import Self
 from raterlab.algorithms.errors import InputError
 from raterlab.algorithms.sources import digest
 from raterlab.experiments.registry import STUDIES
-from raterlab.experiments.requests import StudyLike, find_study
+from raterlab.experiments.requests import PathLike, StudyLike, find_study
 from raterlab.harness.analysis import SAVED, load_tables, save_tables
 from raterlab.harness.errors import PublishError
 from raterlab.harness.folders import find_sweep, sweep_folders
@@ -28,7 +27,6 @@ from raterlab.harness.tables import Tables
 from raterlab.harness.tracking.runs import check_record, sweep_record
 from raterlab.harness.tracking.tracker import Tracker
 
-PathLike = str | os.PathLike[str]
 GateLog = Callable[[Comparison, Mapping[str, str]], None]
 
 # The processes that draw figures.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from raterlab.algorithms.curves import FAMILIES, Fit, crossing, elbow, fit_curves, interval
+from raterlab.algorithms.curves import FAMILIES, Fit, crossing, elbow, fit_curves
+from raterlab.algorithms.intervals import interval
 from raterlab.harness.manifest import Manifest
 from raterlab.harness.seeds import Stream
 from raterlab.harness.study import Curve, Metric

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from raterlab.algorithms.intervals import Z95
 from raterlab.harness.manifest import Grid, Manifest
 from raterlab.harness.tables import Tables
 
@@ -86,7 +87,7 @@ def _best_methods(tables: Tables, grid: Grid) -> Iterator[dict[str, Any]]:
         )
         closest = leads.loc[leads.groupby("method")["gain"].idxmin()]
         best = closest.loc[closest["gain"].idxmax()]
-        low, high = best["gain"] - 1.96 * best["se"], best["gain"] + 1.96 * best["se"]
+        low, high = best["gain"] - Z95 * best["se"], best["gain"] + Z95 * best["se"]
         verdict = "is best, ahead of" if low > 0 else "is not clearly ahead of"
         where = f"the {grid.name} grid" if len(tables.manifest.grids) > 1 else "the grid"
         yield {

@@ -20,6 +20,7 @@ from raterlab.algorithms.continuous.likelihood import PROBIT_PER_LOGIT, log_evid
 from raterlab.algorithms.continuous.rows import Rows, add_gram, quadratic, times, weighted_sum
 from raterlab.algorithms.continuous.traces import Floats, as_trace, bridge_gaps
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.intervals import Z95
 
 # The rater's possible noise, in SDs of the signal: from nearly perfect to pure guessing.
 NOISES = np.append(np.geomspace(0.08, 10, 11), 100)
@@ -48,12 +49,12 @@ class Band:
     @property
     def low(self) -> Floats:
         """The lower edge of the 95% band."""
-        return self.value - 1.96 * self.se
+        return self.value - Z95 * self.se
 
     @property
     def high(self) -> Floats:
         """The upper edge of the 95% band."""
-        return self.value + 1.96 * self.se
+        return self.value + Z95 * self.se
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raterlab.algorithms.errors import InputError, unknown
+from raterlab.algorithms.intervals import Z95
 from raterlab.algorithms.pairwise.connectivity import centred, components, require_maximum
 from raterlab.algorithms.pairwise.effects import Local, Model
 from raterlab.algorithms.pairwise.propagation import USUAL_SD, Posterior, posterior
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 
 Ties = Literal["half", "drop", "model"]
 TIE_WEIGHTS = {"half": 1.0, "drop": 0.0, "model": 2.0}
-Z_95 = 1.959963984540054
 
 
 class Options(TypedDict, total=False):
@@ -102,12 +102,12 @@ class Fit:
     @property
     def low(self) -> np.ndarray:
         """The lower ends of 95% intervals, which lie about `mean` and always hold the score."""
-        return np.minimum(self.mean - Z_95 * self._sd, self.scores)
+        return np.minimum(self.mean - Z95 * self._sd, self.scores)
 
     @property
     def high(self) -> np.ndarray:
         """The upper ends of 95% intervals."""
-        return np.maximum(self.mean + Z_95 * self._sd, self.scores)
+        return np.maximum(self.mean + Z95 * self._sd, self.scores)
 
     @property
     def home_se(self) -> float | None:

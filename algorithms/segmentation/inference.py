@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-Z95 = 1.959964
+from raterlab.algorithms.intervals import Z95
 
 # Drawing a share f of a pool without replacement leaves about 1 - k f of the variance of fresh
 # samples. k is 1 for a plain mean, and less the more a measure hangs on who is drawn together.

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from raterlab.algorithms import continuous
 from raterlab.algorithms.continuous.selection import trend_width
 from raterlab.algorithms.continuous.traces import Floats
+from raterlab.algorithms.intervals import Z95
 from raterlab.experiments.continuous import methods
 from raterlab.experiments.continuous.simulation import Recording
 
@@ -57,5 +58,5 @@ def _stages(
     fused = methods.correction(data, rng)
     assert fused.se is not None
     yield "correction", "correction", fused.value
-    yield "band", "low", fused.value - 1.96 * fused.se
-    yield "band", "high", fused.value + 1.96 * fused.se
+    yield "band", "low", fused.value - Z95 * fused.se
+    yield "band", "high", fused.value + Z95 * fused.se

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from raterlab.algorithms.intervals import Z95
 from raterlab.experiments.continuous.methods import METHODS
 from raterlab.harness.findings import general_findings, with_interval
 from raterlab.harness.tables import Tables
@@ -55,7 +56,7 @@ def _error_ratios(tables: Tables) -> Iterator[Row]:
         if not (ours.mean() > 0 and theirs.mean() > 0):
             continue
         value = ours.mean() / theirs.mean()
-        margin = math.exp(1.96 * (ours / ours.mean() - theirs / theirs.mean()).sem())
+        margin = math.exp(Z95 * (ours / ours.mean() - theirs / theirs.mean()).sem())
         found = {"value": value, "low": value / margin, "high": value * margin}
         yield {
             **{"grid": grid.name, "method": method, "metric": "pearson", "finding": finding},
@@ -70,7 +71,7 @@ def _coverage(tables: Tables) -> Iterator[Row]:
     summary = tables.summary
     rows = summary[(summary["metric"] == "coverage") & (summary["method"] == "correction")]
     if len(rows):
-        value, margin = rows["mean"].mean(), 1.96 * (rows["se"] ** 2).sum() ** 0.5 / len(rows)
+        value, margin = rows["mean"].mean(), Z95 * (rows["se"] ** 2).sum() ** 0.5 / len(rows)
         yield {
             **{"method": "correction", "metric": "coverage", "finding": "coverage"},
             **{"value": value, "low": value - margin, "high": value + margin},

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from raterlab.algorithms import continuous
 from raterlab.algorithms.continuous.selection import trend_width
 from raterlab.algorithms.continuous.traces import Floats, bridge_gaps, value_range
+from raterlab.algorithms.intervals import Z95
 from raterlab.experiments.continuous.simulation import Recording
 from raterlab.harness.study import Metric, Undefined
 
@@ -64,7 +65,7 @@ def score(data: Recording, result: Any) -> dict[str, float | Undefined]:
     if estimate.se is not None:
         if not estimate.anchored:
             truth = value.mean() + value.std() * (truth - np.nanmean(truth)) / np.nanstd(truth)
-        found["coverage"] = np.mean((np.abs(value - truth) <= 1.96 * estimate.se)[~np.isnan(truth)])
+        found["coverage"] = np.mean((np.abs(value - truth) <= Z95 * estimate.se)[~np.isnan(truth)])
     return {**found, **estimate.facts}
 
 

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from raterlab.algorithms.continuous.asking import EXCERPT
 from raterlab.algorithms.continuous.traces import Floats
 from raterlab.algorithms.continuous.truths import Shape
-from raterlab.algorithms.curves import interval
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.intervals import Z95, interval
 from raterlab.experiments.continuous.panels import build_panels
 from raterlab.experiments.continuous.pilot import SHORTEST, Pilot, fit_pilot
 from raterlab.experiments.continuous.read import read_traces
@@ -152,7 +152,7 @@ def _curve(
 ) -> pd.DataFrame:
     """The median r, and the range that holds 95% of recordings, for a few sizes of panel."""
     chosen = int(min(budgets["budget"].iloc[0], ANNOTATORS[-1]))
-    spread = 1.96 * np.hypot(surface.luck, surface.doubt)[1:]
+    spread = Z95 * np.hypot(surface.luck, surface.doubt)[1:]
     parts = []
     for size in sorted({1, 3, 10, chosen}):
         logs = surface.mean[size - 1, 1:]

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from raterlab.algorithms import continuous
 from raterlab.algorithms.continuous.evaluation import AGGREGATES
 from raterlab.algorithms.continuous.traces import Floats
+from raterlab.algorithms.intervals import Z95
 from raterlab.experiments.continuous.simulation import RATE
 
 PEAKS = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
@@ -26,7 +27,7 @@ def film_ratings(rng: Generator) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=["method", "aggregate", "rho"])
     found = table.groupby(["method", "aggregate"], sort=False)["rho"].agg(["mean", "sem"])
-    margin = 1.96 * found.pop("sem")
+    margin = Z95 * found.pop("sem")
     high = (found["mean"] + margin).clip(upper=1)
     return found.assign(low=found["mean"] - margin, high=high).reset_index()
 

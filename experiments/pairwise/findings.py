@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from raterlab.algorithms.intervals import Z95
 from raterlab.experiments.pairwise.laws import budgets_needed, conditions
 from raterlab.experiments.pairwise.methods import METHODS
 from raterlab.harness.findings import general_findings, number, with_interval
@@ -143,7 +144,7 @@ def _noise(tables: Tables) -> Iterator[Row]:
         rows = rows[rows["n_items"] == rows["n_items"].max()].sort_values("sigma")
         for method, line in rows.groupby("method", observed=True):
             first, last = line.iloc[0], line.iloc[-1]
-            value, margin = last["mean"], 1.96 * last["se"]
+            value, margin = last["mean"], Z95 * last["se"]
             found = {"value": value, "low": value - margin, "high": value + margin}
             sentence = (
                 f"With {method} and {number(last['n_items'])} items, R² goes from "

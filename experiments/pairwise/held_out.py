@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.intervals import Z95
 from raterlab.algorithms.pairwise import measures
 from raterlab.algorithms.pairwise.wins import as_wins
 from raterlab.experiments.pairwise.methods import METHODS, Comparisons, as_estimate
@@ -88,7 +89,7 @@ def findings(tables: Tables) -> pd.DataFrame:
     if "share" in rows:
         rows = rows[rows["share"] == rows["share"].max()]
     rows = rows.assign(finding="held_out_accuracy", value=rows["mean"])
-    rows = rows.assign(low=rows["mean"] - 1.96 * rows["se"], high=rows["mean"] + 1.96 * rows["se"])
+    rows = rows.assign(low=rows["mean"] - Z95 * rows["se"], high=rows["mean"] + Z95 * rows["se"])
     rows["sentence"] = [
         f"{row.method} predicts a share of {with_interval(row.value, row.low, row.high)} of the "
         "decided votes that it has not seen."

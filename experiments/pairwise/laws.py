@@ -6,6 +6,7 @@ Chen et al. (2016) fit ``alpha = a - b N``, where votes = alpha N ln N. Its riva
 import numpy as np
 import pandas as pd
 
+from raterlab.algorithms.intervals import Z95
 from raterlab.harness.tables import Tables
 
 BUDGETS = ["alpha", "pairs_per_item"]
@@ -54,7 +55,7 @@ def _fit_laws(line: pd.DataFrame) -> dict[str, float]:
     intercept, slope = np.linalg.lstsq(terms, np.ones_like(n))[0]
     constant = (1 / per_item).sum() / (1 / per_item**2).sum()
     se = (line["high"] - line["low"]).to_numpy(float) / 3.92
-    margin = 1.96 * np.sqrt((se**2).sum()) / n.size
+    margin = Z95 * np.sqrt((se**2).sum()) / n.size
     return {
         "smallest": n.min(),
         "largest": n.max(),

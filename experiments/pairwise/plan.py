@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from raterlab.algorithms.curves import interval
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.intervals import interval
 from raterlab.algorithms.pairwise.raters import PAPER_SD, Distribution
 from raterlab.experiments.pairwise import simulation
 from raterlab.experiments.pairwise.methods import bradley_terry

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from raterlab.algorithms.segmentation.inference import Z95, minimum_size
+from raterlab.algorithms.intervals import Z95
+from raterlab.algorithms.segmentation.inference import minimum_size
 from raterlab.experiments.segmentation.sample import MEASURES
 from raterlab.harness.findings import with_interval
 from raterlab.harness.tables import Tables

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field
 
 from raterlab.algorithms.errors import InputError
+from raterlab.algorithms.intervals import Z95
 from raterlab.algorithms.segmentation.chance import beats_chance
-from raterlab.algorithms.segmentation.inference import Z95
 from raterlab.algorithms.segmentation.pilot import Population, fit_pilot, stability
 from raterlab.algorithms.segmentation.presses import Presses
 from raterlab.algorithms.segmentation.simulate import watch

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
-from raterlab.algorithms.curves import crossing, elbow, fit_curves, interval
+from raterlab.algorithms.curves import crossing, elbow, fit_curves
+from raterlab.algorithms.intervals import interval
 
 X = np.arange(2.0, 33.0, 2.0)
 FORMS = {
