@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Table]:
     """One table per file. The names in `roles` and `given` tell the header from a title."""
     if isinstance(source, pd.DataFrame):
-        return [_not_empty(_trimmed(_from_frame(source, "The DataFrame")))]
+        return [_not_empty(_trimmed(_from_frame(source, source_name(source))))]
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a DataFrame, not {type(source).__name__}.")
     path = Path(source)
@@ -61,6 +61,11 @@ def read_tables(source: Any, roles: Roles, given: Iterable[str] = ()) -> list[Ta
     if not any(len(table.frame) for table in tables):
         raise InputError(f"{path} holds no table with any rows.")
     return tables
+
+
+def source_name(source: Any) -> str:
+    """What a message calls a path or a DataFrame."""
+    return "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
 
 
 def as_source(source: Any, column: str) -> Any:

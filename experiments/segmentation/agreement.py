@@ -237,7 +237,7 @@ def agree(
     check_draws(draws)
     check_draws(permutations, "permutations")
     table = read_presses(presses, columns=columns, time_unit=time_unit, roster=roster, group=group)
-    found = with_company(cut_to_length(recordings(table), duration, debounce, offset), 2)
+    found = with_company(cut_to_length(recordings(table), duration, debounce, offset), 2, presses)
     if group is not None:
         _check_groups(found, group)
     adjusts = adjust_by_grain(found, adjust)

@@ -100,7 +100,7 @@ def _fitted(question: Question, stated: Assumptions) -> Iterator[_Subject]:
     given = stated.model_dump(include=stated.model_fields_set & set(Population._fields))
     found = recordings(read_presses(question.data, columns=question.columns))
     cut = cut_to_length(found, given.get("duration"), option="--set duration=")
-    for one in with_company(cut, FEWEST_PILOTS):
+    for one in with_company(cut, FEWEST_PILOTS, question.data):
         fits = fit_pilot(one.presses, one.duration, np.random.default_rng(question.seed))
         source = f"fitted to {len(one.participants)} viewers"
         sources = dict.fromkeys(Population._fields, source)

@@ -4,12 +4,14 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from raterlab.algorithms.errors import InputError, listing, unknown
 from raterlab.algorithms.segmentation.presses import DEBOUNCE, Presses, check_duration, trim
+from raterlab.experiments.files import source_name
 
 log = logging.getLogger(__name__)
 
@@ -87,19 +89,20 @@ def _groups(rows: pd.DataFrame, codes: np.ndarray, people: int) -> np.ndarray:
     return groups
 
 
-def with_company(found: Sequence[Recording], fewest: int) -> list[Recording]:
-    """The recordings in which at least `fewest` people pressed."""
+def with_company(found: Sequence[Recording], fewest: int, source: Any) -> list[Recording]:
+    """The recordings in which at least `fewest` people pressed. Errors name their `source`."""
     usable = [one for one in found if one.pressed >= fewest]
     if not usable:
         best = max(one.pressed for one in found)
         raise InputError(
-            f"This needs at least {fewest} participants who pressed during the same movie; found "
-            f"{best}. Add participants, or name their column with --columns participant=NAME."
+            f"{source_name(source)}: this needs at least {fewest} participants who pressed during "
+            f"the same movie; found {best}. Add participants, or name their column with "
+            "--columns participant=NAME."
         )
     if (most := max(len(one.participants) for one in usable)) > MOST_PEOPLE:
         raise InputError(
-            f"One movie has {most:,} participants, and the limit is {MOST_PEOPLE:,}. Check the "
-            "participant column, or name it with --columns participant=NAME."
+            f"{source_name(source)}: one movie has {most:,} participants, and the limit is "
+            f"{MOST_PEOPLE:,}. Check their column, or name it with --columns participant=NAME."
         )
     if small := [one.name for one in found if one.pressed < fewest]:
         log.warning(f"Left out, since fewer than {fewest} people pressed: {listing(small)}.")

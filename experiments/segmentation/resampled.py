@@ -61,7 +61,7 @@ class Dataset:
 
 
 def load(source: Any, *, columns: Mapping[str, str] | None = None) -> Dataset:
-    found = with_company(recordings(read_presses(source, columns=columns)), FEWEST_VIEWERS)
+    found = with_company(recordings(read_presses(source, columns=columns)), FEWEST_VIEWERS, source)
     return Dataset(tuple(found), adjust_by_grain(found))
 
 

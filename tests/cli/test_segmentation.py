@@ -25,5 +25,6 @@ def test_agree_saves_a_table_and_a_chart(command, tmp_path):
 
 def test_agree_names_bad_input(command, tmp_path):
     press_table(1).to_csv(tmp_path / "one.csv", index=False)
-    assert "at least 2 participants" in command("agree", "one.csv", status=2).stderr
+    said = command("agree", "one.csv", status=2).stderr
+    assert "one.csv: this needs at least 2 participants" in said
     assert "MOVIE=SECONDS" in command("agree", "one.csv", "--duration", "long", status=2).stderr
