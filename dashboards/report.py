@@ -17,6 +17,7 @@ from raterlab.harness.tables import Tables
 
 REPORT = "report.html"
 FIGURES = "figures"
+MOST_CHARTS = 60
 
 Pictures = Callable[[Tables], Iterable[Picture]]
 
@@ -39,7 +40,7 @@ class Figure:
 
 def report_figures(tables: Tables, pictures: Pictures | None) -> list[Figure]:
     """Every chart of the report. Without `pictures`, the study's are those that were last drawn."""
-    shown = sweep_charts.subjects(tables)
+    shown = sweep_charts.subjects(tables)[:MOST_CHARTS]
     with drawing():
         own = _figures("pictures", partial(pictures, tables)) if pictures else _kept(tables)
         means: dict[str, list[Figure]] = {"curves": [], "others": []}
@@ -97,6 +98,7 @@ def report_page(tables: Tables, figures: list[Figure]) -> str:
         manifest=manifest,
         figures=figures,
         sections={figure.section for figure in figures},
+        undrawn=len(sweep_charts.subjects(tables)[MOST_CHARTS:]),
         specs=[figure.spec for figure in figures],
         shown=report_tables.shown_tables(tables),
     )

@@ -16,7 +16,6 @@ from raterlab.harness.tables import Tables
 
 # What a reader can take in. The tables hold everything.
 MOST = {"panel": 12, "series": 16, "x": 60}
-MOST_CHARTS = 60
 # While they share a table with the factors, a chart's columns have names that no factor can have.
 DRAWN = {"_kind": "kind", "_y": "y", "_text": "text", "low": "low", "high": "high"}
 
@@ -58,7 +57,7 @@ def subjects(tables: Tables) -> list[Subject]:
         pairs = [(x, metric) for x, metrics in axes.items() for metric in metrics]
         main = fitted.intersection(pairs) or pairs[:3]
         found += [Subject(tables, grid, *pair, main=pair in main) for pair in pairs]
-    return sorted(found, key=lambda subject: not subject.main)[:MOST_CHARTS]
+    return sorted(found, key=lambda subject: not subject.main)
 
 
 def mean_picture(subject: Subject) -> Picture:

@@ -139,3 +139,12 @@ def test_a_notebook_shows_the_report_and_the_plan(tmp_path):
     assert "It takes &lt;30&gt;." in plan._repr_html_()
     rows = pd.DataFrame(next(iter(plan.chart().to_dict()["datasets"].values())))
     assert rows.loc[rows["kind"] == "crossing", "x"].tolist() == [30]
+
+
+def test_a_report_says_how_many_charts_it_leaves_out(tmp_path, monkeypatch):
+    tables = toy.run(tmp_path, replicates=4)
+    assert "left out for length" not in report_page(tables, report_figures(tables, None))
+    monkeypatch.setattr("raterlab.dashboards.report.MOST_CHARTS", 1)
+    figures = figures_of(tables)
+    assert "estimate-n" not in figures
+    assert "left out for length: 1." in report_page(tables, list(figures.values()))
