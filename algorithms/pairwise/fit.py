@@ -13,10 +13,10 @@ from raterlab.algorithms.errors import InputError, unknown
 from raterlab.algorithms.intervals import Z95
 from raterlab.algorithms.pairwise.connectivity import centred, components, require_maximum
 from raterlab.algorithms.pairwise.effects import Local, Model
-from raterlab.algorithms.pairwise.propagation import USUAL_SD, Posterior, posterior
+from raterlab.algorithms.pairwise.propagation import CLEAR_SD, USUAL_SD, Posterior, posterior
 from raterlab.algorithms.pairwise.variance import Precision
 from raterlab.algorithms.pairwise.warp import unwarped
-from raterlab.algorithms.pairwise.wins import as_wins, merged, row_values, tally
+from raterlab.algorithms.pairwise.wins import as_wins, merged, row_values, tally, tiled
 
 log = logging.getLogger(__name__)
 
@@ -255,7 +255,7 @@ def _model(
         winner, loser, n_items, outcome=outcome, weight=weight, home=home,
         tie_weight=TIE_WEIGHTS[ties],
     )  # fmt: skip
-    wins = merged(wins, n_items)
+    wins = tiled(merged(wins, n_items), n_items)
     covariates = [wins.offset] if wins.offset.any() else []
     tie_total = 0.0
     if ties == "model" and outcome is not None:
@@ -278,7 +278,8 @@ def _first_scores(model: Model, n_items: int, start: ArrayLike | None) -> np.nda
 
 def _learn_prior(model: Model, scores: np.ndarray, effects: np.ndarray) -> Posterior:
     """Effects and the prior's width depend on each other weakly, so two turns settle both."""
-    prior_sd = USUAL_SD
+    # The closer the first guess, the fewer sweeps. Log odds of winning understate a wide spread.
+    prior_sd = min(max(USUAL_SD, float(scores.var())), CLEAR_SD)
     for _ in range(2 if effects.size else 1):
         model.mode(scores, effects, prior_sd**-2, 0.05, 50)
         belief = posterior(

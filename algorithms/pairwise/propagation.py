@@ -12,7 +12,7 @@ import numpy as np
 
 from raterlab.algorithms.jit import kernel
 from raterlab.algorithms.pairwise.anderson import Anderson
-from raterlab.algorithms.pairwise.links import pull
+from raterlab.algorithms.pairwise.links import pull_each
 from raterlab.algorithms.pairwise.newton import DIAGONAL, FORCE, solve
 from raterlab.algorithms.pairwise.wins import Wins
 
@@ -117,7 +117,7 @@ def _update(
     return state, move, math.sqrt((error + (4 * move[-1]) ** 2) / n)
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def _sweep(
     wins: Wins,
     mean: np.ndarray,
@@ -142,10 +142,12 @@ def _sweep(
         push, stiff = factors[PUSH][rows], factors[BEND][rows]
         to_a, to_b = factors[TO_WINNER][rows], factors[TO_LOSER][rows]
         for k in range(a.size):
-            lead[k] = mean[a[k]] - mean[b[k]] + (offset[first + k] if offset.size else 0.0)
+            lead[k] = mean[a[k]] - mean[b[k]]
             var_a[k], var_b[k] = evidence[a[k]], evidence[b[k]]
-            if weight.size:
-                count[k] = weight[first + k]
+        for k, value in enumerate(offset[rows]):
+            lead[k] += value
+        for k, value in enumerate(weight[rows]):
+            count[k] = value
         for k in range(a.size):
             own = min(count[k], 1.0)  # A heavy row is so many single votes; one is left out.
             var_a[k] = 1 / (precision + max(var_a[k] - own * to_a[k], 0.0))
@@ -157,8 +159,7 @@ def _sweep(
             # to keep the learnt width unbiased; the usual pi / 8 inflates it on sparse votes.
             blur = 1.0 if probit else 0.345 + 0.06 / (1 + spread)
             squeeze[k] = 1 / math.sqrt(1 + blur * spread)
-        for k in range(a.size):
-            slope[k], bend[k] = pull(without[k] * squeeze[k], probit)
+        pull_each(without[: a.size], squeeze, probit, slope, bend)
         for k in range(a.size):
             own, both = min(count[k], 1.0), bend[k] * squeeze[k] ** 2
             to_a[k] += pace * (both / (1 - own * var_a[k] * both) - to_a[k])
@@ -171,8 +172,13 @@ def _sweep(
             slope[k] = push[k] + pace * (tilt + both * (without[k] + spread * tilt) - push[k])
         for k in range(a.size):
             push[k], stiff[k], shares[k] = slope[k], bend[k], count[k] * bend[k]
-            force = count[k] * (slope[k] - bend[k] * lead[k])
-            for i, message, sign in ((a[k], to_a[k], 1.0), (b[k], to_b[k], -1.0)):
-                items[i, EVIDENCE] += count[k] * message
-                items[i, FORCE] += sign * force
-                items[i, DIAGONAL] += count[k] * bend[k]
+        for k in range(a.size):
+            i, j, votes = a[k], b[k], count[k]
+            force, share = votes * (slope[k] - bend[k] * lead[k]), votes * bend[k]
+            for_i, for_j = votes * to_a[k], votes * to_b[k]
+            items[i, EVIDENCE] += for_i
+            items[i, FORCE] += force
+            items[i, DIAGONAL] += share
+            items[j, EVIDENCE] += for_j
+            items[j, FORCE] -= force
+            items[j, DIAGONAL] += share

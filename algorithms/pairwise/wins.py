@@ -10,6 +10,8 @@ from raterlab.algorithms.jit import kernel
 
 MAX_ITEMS = 20_000_000
 MAX_WEIGHT = 1e15
+# Two blocks of 2^12 items fit a core's own cache. Few items are there already.
+BLOCK_BITS, MOST_BLOCKS, FEWEST_TILED = 12, 64, 30_000
 
 
 class Wins(NamedTuple):
@@ -144,6 +146,37 @@ def merged(wins: Wins, n_items: int) -> Wins:
     winner, loser = np.divmod(key // layers, n_items)
     sides = key % 3 - 1.0 if sides.size else sides
     return Wins(winner.astype(np.uint32), loser.astype(np.uint32), totals[key] * 1.0, sides)
+
+
+def tiled(wins: Wins, n_items: int) -> Wins:
+    """The rows grouped by their two blocks of items, so that a pass seldom waits for memory."""
+    if n_items < FEWEST_TILED:
+        return wins
+    bits = max(BLOCK_BITS, int(n_items // MOST_BLOCKS).bit_length())
+    return _tiled(wins, bits, int(n_items >> bits) + 1)
+
+
+@kernel
+def _tiled(wins: Wins, bits: int, blocks: int) -> Wins:
+    winner, loser, weight, offset = wins
+    starts = np.zeros(blocks * blocks + 1, np.int64)
+    for row in range(winner.size):
+        starts[(winner[row] >> bits) * blocks + (loser[row] >> bits) + 1] += 1
+    for tile in range(blocks * blocks):
+        starts[tile + 1] += starts[tile]
+    moved = Wins(
+        np.empty_like(winner), np.empty_like(loser), np.empty_like(weight), np.empty_like(offset)
+    )
+    for row in range(winner.size):
+        tile = (winner[row] >> bits) * blocks + (loser[row] >> bits)
+        to = starts[tile]
+        starts[tile] += 1
+        moved.winner[to], moved.loser[to] = winner[row], loser[row]
+        if weight.size:
+            moved.weight[to] = weight[row]
+        if offset.size:
+            moved.offset[to] = offset[row]
+    return moved
 
 
 @kernel

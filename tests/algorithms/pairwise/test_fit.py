@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.special import log_ndtr
+from scipy.special import expit, log_ndtr
 
 from raterlab import InputError
 from raterlab.algorithms.pairwise import fit_bradley_terry, fit_thurstone, mean_wins, net_wins
@@ -56,6 +56,25 @@ def test_links_match_finite_differences(lead, probit):
     below, here, above = log_ndtr(at) if probit else -np.logaddexp(0, -at)
     expected = (above - below) / 2e-3, (2 * here - above - below) / 1e-6
     assert_allclose(pull(float(lead), probit), expected, rtol=1e-4, atol=1e-7)
+
+
+@given(st.floats(-40, 40))
+def test_the_logistic_series_matches_the_exponential(lead):
+    assert_allclose(pull(lead, False), (expit(-lead), expit(lead) * expit(-lead)), rtol=1e-10)
+
+
+@compiled_only
+def test_tiling_the_votes_of_many_items_changes_no_result(monkeypatch):
+    n, rows = 40_000, 100_000
+    left, right, _ = random_votes(3, n, rows)
+    rng = np.random.default_rng(3)
+    options = {"outcome": rng.choice([0, 0.5, 1, 1], rows), "home": rng.choice([-1, 0, 1], rows)}
+    tiled = fit_bradley_terry(left, right, n, prior_sd=1, **options)
+    monkeypatch.setattr("raterlab.algorithms.pairwise.wins.FEWEST_TILED", n + 1)
+    plain = fit_bradley_terry(left, right, n, prior_sd=1, **options)
+    assert (tiled._model.wins.winner != plain._model.wins.winner).any()
+    assert_allclose(tiled.scores, plain.scores, atol=1e-6)
+    assert_allclose(tiled.home, plain.home, atol=1e-6)
 
 
 @compiled_only
