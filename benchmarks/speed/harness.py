@@ -50,8 +50,8 @@ def cases() -> Iterator[Case]:
             "benchopt run -j 2": partial(run_benchopt, count, 2),
         }
         ours = partial(run_command, count, 2)
-        yield Case("`raterlab run --workers 2` on it", count, "replicates", ours, peers)
+        yield Case("raterlab run --workers 2, on it", count, "replicates", ours, peers)
     for count in (200, 2_000):
         peers = {"benchopt run": partial(run_benchopt, count, 1)}
         ours = partial(run_command, count, 0)
-        yield Case("`raterlab run --workers 0` on it", count, "replicates", ours, peers)
+        yield Case("raterlab run --workers 0, on it", count, "replicates", ours, peers)
