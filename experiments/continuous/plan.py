@@ -79,7 +79,7 @@ def plan(question: Question) -> Plan:
     ]
     return Plan(
         budgets,
-        _curve(surface, comparisons, budgets, target),
+        _curve(surface, comparisons, budgets, target, assumed.assurance),
         pd.DataFrame(rows, columns=["name", "value", "source"]),
         (*_answer(budgets, target, assumed, comparisons[-1]), *_limits(assumed, sources, pilot)),
     )
@@ -148,16 +148,16 @@ def _with_ends(values: Floats) -> tuple[float, float, float]:
 
 
 def _curve(
-    surface: Surface, comparisons: Floats, budgets: pd.DataFrame, target: float
+    surface: Surface, comparisons: Floats, budgets: pd.DataFrame, target: float, share: float
 ) -> pd.DataFrame:
-    """The median r, and the range that holds 95% of recordings, for a few sizes of panel."""
+    """The r that this share of recordings reach, with its interval, for a few sizes of panel."""
     chosen = int(min(budgets["budget"].iloc[0], ANNOTATORS[-1]))
-    spread = Z95 * np.hypot(surface.luck, surface.doubt)[1:]
+    reached = [surface.reached(share, draw) for draw in (None, Z95, -Z95)]
+    title = f"r reached by {share:.0%} of recordings"
     parts = []
     for size in sorted({1, 3, 10, chosen}):
-        logs = surface.mean[size - 1, 1:]
-        mean, low, high = (1 - np.exp(logs + side * spread) for side in (0, 1, -1))
-        labels = {"panel": "Correlation with the truth", "option": _count(size, "good annotator")}
+        mean, low, high = (r[size - 1, 1:] for r in reached)
+        labels = {"panel": title, "option": _count(size, "good annotator")}
         values = {"mean": mean, "low": low.clip(min=0), "high": high, "target": target}
         asked = {"unit": "comparison", "budget": comparisons[1:], "metric": "r"}
         parts.append(pd.DataFrame(labels | asked | values))

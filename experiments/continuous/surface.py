@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from pydantic import create_model
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 from scipy.stats import binom
 
 from raterlab.algorithms.continuous import bridge_gaps, pearson
@@ -51,10 +51,7 @@ class Surface:
 
         `draw`, a standard normal, picks one of the worlds that the evidence allows.
         """
-        if draw is None:
-            mean, spread = self.mean, np.hypot(self.luck, self.doubt)
-        else:
-            mean, spread = self.mean + draw * np.hypot(self.doubt, self.error), self.luck
+        mean, spread = self._world(draw)
         met = ndtr((math.log(max(1 - target, 1e-300)) - mean) / spread)
         if not faulty:
             return met
@@ -62,6 +59,16 @@ class Surface:
         # One good annotator cannot outvote a bad one.
         good[1:, 0] = 0
         return good @ met
+
+    def reached(self, share: float, draw: float | None = None) -> Floats:
+        """The r that this share of recordings reach, by the number of good annotators."""
+        mean, spread = self._world(draw)
+        return 1 - np.exp(mean + ndtri(share) * spread)
+
+    def _world(self, draw: float | None) -> tuple[Floats, Floats]:
+        if draw is None:
+            return self.mean, np.hypot(self.luck, self.doubt)
+        return self.mean + draw * np.hypot(self.doubt, self.error), self.luck
 
 
 def planning_study(settings: dict[str, Any], doubts: dict[str, float]) -> Study:

@@ -39,6 +39,14 @@ def test_the_planned_mix_meets_the_target_about_as_often_as_promised(plan):
     assert 0.65 <= np.mean(met) <= 0.95
 
 
+def test_the_curve_crosses_the_target_at_the_planned_budget(plan):
+    found = plan(settings={"duration": 90}, price={"annotator": 1.5})
+    annotators, comparisons, _ = found.budgets["budget"]
+    line = found.curve[found.curve["option"].str.startswith(f"{annotators:.0f} ")]
+    assert line.loc[line["mean"] >= 0.95, "budget"].min() == comparisons
+    assert line["mean"].between(line["low"], line["high"]).all()
+
+
 def test_cheap_annotators_replace_comparisons(plan):
     dear, cheap = (
         plan(settings={"duration": 90}, price={"annotator": price, "comparison": 1}).budgets[
