@@ -13,7 +13,7 @@ import numpy as np
 from raterlab.algorithms.jit import kernel
 from raterlab.algorithms.pairwise.anderson import Anderson
 from raterlab.algorithms.pairwise.links import pull_each
-from raterlab.algorithms.pairwise.newton import DIAGONAL, FORCE, solve
+from raterlab.algorithms.pairwise.newton import DIAGONAL, FORCE, derivatives, solve
 from raterlab.algorithms.pairwise.wins import Wins
 
 # Each row's factor, for one unit of weight. Its slope is PUSH - BEND * lead.
@@ -56,9 +56,9 @@ def posterior(
     items = np.empty((n, 3))
     factors = np.zeros((4, wins.winner.size), np.float32)
     curvature = np.empty(wins.winner.size, np.float32)
-    # A sweep that sees no uncertainty gives the Laplace approximation to start from.
-    _sweep(wins, mean, np.full(n, np.inf), precision, probit, 1.0, items, factors, curvature)
-    evidence, mixer = items[:, EVIDENCE].copy(), Anderson(2 * n + 1)
+    # The curvature at the start is the first guess at what the votes tell of each item.
+    derivatives(wins, mean, precision, probit, items, curvature, np.empty(0))
+    evidence, mixer = items[:, DIAGONAL] - precision, Anderson(2 * n + 1)
     pace, before = 1.0, np.zeros(2 * n + 1)
     for sweep in range(MAX_SWEEPS):
         _sweep(wins, mean, evidence, precision, probit, pace, items, factors, curvature)
