@@ -78,17 +78,17 @@ def test_tiling_the_votes_of_many_items_changes_no_result(monkeypatch):
 
 
 @compiled_only
-def test_a_large_fit_agrees_with_liblinear():
+def test_a_large_fit_agrees_with_scikit_learn():
     from scipy.sparse import eye
     from sklearn.linear_model import LogisticRegression
 
     winner, loser, _ = random_votes(0, 1000, 15_000, sd=3)
     sign = np.resize([1, -1], winner.size)
-    items = eye(1000, format="csr")
-    peer = LogisticRegression(C=9, solver="liblinear", fit_intercept=False, tol=1e-10)
+    items = 3 * eye(1000, format="csr")  # The peer's prior has a width of 1.
+    peer = LogisticRegression(solver="newton-cg", fit_intercept=False, tol=1e-10)
     peer.fit((items[winner] - items[loser]).multiply(sign[:, None]), sign)
     fit = fit_bradley_terry(winner, loser, 1000, prior_sd=3)
-    assert_allclose(fit.scores, peer.coef_[0], atol=1e-4)
+    assert_allclose(fit.scores, 3 * peer.coef_[0], atol=1e-4)
 
 
 @compiled_only
