@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, echo
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import options
+from raterlab.cli import options, overwriting
 from raterlab.experiments.registry import STUDIES
 
 if TYPE_CHECKING:
     from raterlab.harness.gate.comparison import Comparison
 
-JUnit = Annotated[Path | None, Option(metavar="FILE", help="Write the verdicts as JUnit XML.")]
+JUnit = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE", help="Write the verdicts as JUnit XML.", callback=overwriting.only_over_xml
+    ),
+]
 
 
 def check(
@@ -39,6 +44,7 @@ def check(
 
     if (baseline or method) and len(studies or STUDIES) > 1:
         raise InputError("--baseline and --method are for one study. Name it.")
+    overwriting.spare_inputs(output, baseline)
     compute = Compute(workers=workers, scheduler=scheduler, cluster=cluster)
     with compute, gate_log(publish, tracking_uri, out) as logged:
         comparisons = [

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import options
+from raterlab.cli import options, overwriting
 
 METHODS = "correction, ordinal, ordinal_shape, mean, ewe, shifted_mean or aligned_mean."
 
@@ -54,6 +54,10 @@ def fuse(
     from raterlab.cli.output import show
     from raterlab.experiments.continuous import fusion
 
+    overwriting.spare_inputs(output, traces, answers)
+    overwriting.keep_out_of(traces, output)
+    if ask:
+        overwriting.spare_answers(output)
     result = fusion.fuse(
         traces,
         answers=answers,

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import options
+from raterlab.cli import options, overwriting
 
 METHODS = "bradley_terry, thurstone, learnt_shape, net_wins or mean_wins."
 
@@ -43,6 +43,7 @@ def rank(
     from raterlab.cli.output import show
     from raterlab.experiments.pairwise.read import read_votes
 
+    overwriting.spare_inputs(output, votes)
     if mle and prior_sd is not None:
         raise InputError("--mle means no prior. Give it or --prior-sd, not both.")
     if plot:
@@ -92,6 +93,8 @@ def pairs(
     from raterlab.cli.output import show
     from raterlab.experiments.pairwise import pairing
 
+    overwriting.spare_inputs(output, items, votes, exclude)
+    overwriting.spare_answers(output)
     table = pairing.pairs(
         items,
         count,

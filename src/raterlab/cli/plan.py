@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, echo
 
 from raterlab.algorithms.errors import InputError
-from raterlab.cli import options
+from raterlab.cli import options, overwriting
 from raterlab.experiments.registry import STUDIES
 
 
@@ -34,6 +34,7 @@ def plan(
     from raterlab.cli.output import show
     from raterlab.experiments import planning
 
+    overwriting.spare_inputs(output, data)
     if plot:
         from raterlab.dashboards.export import check_ending, save_chart
 

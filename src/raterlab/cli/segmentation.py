@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from raterlab.algorithms.errors import InputError, listing
+from raterlab.cli import overwriting
 from raterlab.cli.options import Columns, Output, Plot, Seed, column_names
 
 if TYPE_CHECKING:
@@ -65,6 +66,8 @@ def agree(
     from raterlab.cli.output import show
     from raterlab.experiments.segmentation import agreement
 
+    overwriting.spare_inputs(output, presses, roster)
+    overwriting.keep_out_of(presses, output)
     if plot:
         from raterlab.dashboards import export
 
