@@ -278,7 +278,8 @@ def _first_scores(model: Model, n_items: int, start: ArrayLike | None) -> np.nda
 
 def _learn_prior(model: Model, scores: np.ndarray, effects: np.ndarray) -> Posterior:
     """Effects and the prior's width depend on each other weakly, so two turns settle both."""
-    # The closer the first guess, the fewer sweeps. Log odds of winning understate a wide spread.
+    # A close first guess saves sweeps. Log odds of winning understate a wide spread, so their
+    # variance is nearer to it than their SD is.
     prior_sd = min(max(USUAL_SD, float(scores.var())), CLEAR_SD)
     for _ in range(2 if effects.size else 1):
         model.mode(scores, effects, prior_sd**-2, 0.05, 50)
